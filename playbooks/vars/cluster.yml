@@ -1,0 +1,7 @@
+---
+# What the shipped playbooks share. A module runs in its playbook's folder, so users' paths are made absolute.
+__headroom_kubeconfig: "{{ kubeconfig | headroom.k8s.user_path if kubeconfig is defined else omit }}"
+__headroom_snapshot: "{{ snapshot | headroom.k8s.user_path if snapshot is defined else omit }}"
+__headroom_tenant_label: "{{ tenant_label | default(omit) }}"
+# With an inventory, each host's files go into a subfolder of this name.
+__headroom_host: "{{ '' if groups['all'] in ([], ['localhost']) else inventory_hostname }}"

@@ -47,6 +47,15 @@ def start_cluster(tmp_path_factory):
         yield start
 
 
+@pytest.fixture(scope="module")
+def real_node(tmp_path_factory):
+    """A cluster whose one node runs real containers. Skips, with the reason, where the machine refuses."""
+    from support.real_node import fixture
+
+    with fixture.real_node(tmp_path_factory.mktemp("real-node")) as cluster:
+        yield cluster
+
+
 @pytest.fixture(scope="session")
 def run_playbook():
     return running.run_playbook

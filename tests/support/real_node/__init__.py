@@ -1,0 +1,1 @@
+"""A real kubelet with containerd and runc, under its own control plane, in namespaces of its own."""

@@ -28,3 +28,6 @@ types: setup
 
 pytest: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+down: setup
+	$(BIN)/ansible-playbook headroom.k8s.sandbox -e sandbox_state=stopped -e sandbox_all=true

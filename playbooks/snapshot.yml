@@ -13,6 +13,7 @@
             kubeconfig: "{{ __headroom_kubeconfig }}"
             context: "{{ context | default(omit) }}"
             snapshot: "{{ __headroom_snapshot }}"
+            namespace: "{{ snapshot_namespace | default(omit) }}"
             dest: "{{ dest | default('snapshot.json') | headroom.k8s.user_path(subfolder_before_file=__headroom_host) }}"
           register: headroom_snapshot
 

@@ -8,8 +8,10 @@ short_description: Tell before deploying whether a manifest is admitted and plac
 version_added: 0.1.0
 description:
   - Runs a Pod or a workload through a model of the API server's admission and the scheduler's filters.
-    Nothing is sent to the cluster.
-  - A workload that exists already is judged as an update of it, with the surge that its rollout needs.
+  - A workload that exists already is judged as an update of it. Its present pods count as free room, and
+    RV(rollout) says whether the new pods can start beside them.
+  - On a live cluster, and where rights allow, a server-side dry run adds what the model leaves out, such as
+    Pod Security and webhooks. Nothing is stored.
 author: The headroom.k8s maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
@@ -48,15 +50,17 @@ EXAMPLES = r"""
 
 RETURN = r"""
 fits:
-  description: Whether every replica is admitted and placed and a rollout can proceed. Null when that is unknown.
+  description: Whether every replica is admitted and placed, and an update can roll out. Null when that is unknown.
   returned: success
   type: bool
 admitted:
-  description: Whether the API server accepts the next pod. Null when quotas or LimitRanges could not be read.
+  description: Whether the API server accepts one pod. Null when quotas or LimitRanges could not be read.
   returned: success
   type: bool
 cause:
-  description: Why not. One of C(quota_exceeded), C(quota_requires_value), C(limit_range) and C(invalid), or null.
+  description:
+    - Why not. One of C(quota_exceeded), C(quota_requires_value), C(limit_range) and C(invalid), or null.
+    - A dry run can add C(pod_security), C(webhook) and C(unknown).
   returned: success
   type: str
 message:
@@ -107,7 +111,7 @@ replicas_that_fit:
   returned: success
   type: int
 limited_by:
-  description: What runs out first, C(quota) or C(cluster); or C(limit_range) or C(invalid) when no pod is admitted.
+  description: What runs out first, C(quota) or C(cluster); otherwise the RV(cause) that admits no pod.
   returned: success
   type: str
 limit_detail:
@@ -136,6 +140,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._ansible.edge import finish
 from ..module_utils._ansible.source import read_source, source_spec
+from ..module_utils._io.connection import connect_with
 from ..module_utils._jobs.fit import answer_fit
 from ..module_utils._model.kinds import ENGINE_KINDS
 
@@ -144,14 +149,13 @@ def main() -> None:
     spec = {**source_spec(), "definition": {"type": "raw", "required": True}, "namespace": {"type": "str"}}
     module = AnsibleModule(spec, supports_check_mode=True)
     options = module.params
-    finish(
-        module,
-        lambda: answer_fit(
-            options["definition"],
-            options["namespace"],
-            lambda namespace: read_source(options, ENGINE_KINDS, [namespace]),
-        ),
-    )
+
+    def job() -> object:
+        api = None if options["snapshot"] else connect_with(options)
+        definition, namespace = options["definition"], options["namespace"]
+        return answer_fit(definition, namespace, lambda name: read_source(options, ENGINE_KINDS, [name]), api)
+
+    finish(module, job)
 
 
 if __name__ == "__main__":

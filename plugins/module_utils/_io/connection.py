@@ -34,7 +34,12 @@ def connect(kubeconfig: Path | str) -> Api:
 def connect_with(options: Mapping[str, Any]) -> Api:
     """By kubernetes.core's connection options, their K8S_AUTH_* variables, or the ambient credentials."""
     given = {name: options.get(name) for name in AUTH_ARG_SPEC}
-    return Api(lambda: _open(_core()._create_auth_spec(**given), _core()._create_headers(**given)))
+
+    def open_session() -> Session:
+        auth = {name: value for name, value in _core()._create_auth_spec(**given).items() if value != ""}
+        return _open(auth, _core()._create_headers(**given))
+
+    return Api(open_session)
 
 
 def _core() -> Any:

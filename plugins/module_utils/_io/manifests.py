@@ -14,10 +14,11 @@ from .._model.meta import KubeObject
 from .._model.quantity import QuantityError, to_milli
 from .documents import MAX_DEPTH
 
-_QUANTITY_MAPS = frozenset(
-    ["requests", "limits", "overhead", "hard", "used", "capacity", "allocatable", "min", "max", "default", "defaultRequest", "maxLimitRequestRatio", "podFixed", "usage"]
-)
-_WITHOUT_QUANTITIES = frozenset(["metadata", "affinity", "tolerations", "conditions", "volumes", "ports", "selector"])
+_QUANTITY_MAPS = {
+    *("requests", "limits", "overhead", "podFixed", "usage", "hard", "used", "capacity", "allocatable"),
+    *("min", "max", "default", "defaultRequest", "maxLimitRequestRatio"),
+}
+_WITHOUT_QUANTITIES = {"metadata", "affinity", "tolerations", "conditions", "volumes", "ports", "selector"}
 
 
 class ManifestError(InputError):

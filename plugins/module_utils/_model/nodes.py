@@ -20,11 +20,17 @@ class NodeInfo(Wire, frozen=True):
     container_runtime_version: str = ""
 
 
+class NodeImage(Wire, frozen=True):
+    names: tuple[str, ...] | None = None
+    size_bytes: int = 0
+
+
 class NodeStatus(Wire, frozen=True):
     capacity: ResourceList = {}
     allocatable: ResourceList = {}
     conditions: tuple[Condition, ...] = ()
     node_info: NodeInfo = NodeInfo()
+    images: tuple[NodeImage, ...] = ()
 
 
 class Node(KubeObject, frozen=True):

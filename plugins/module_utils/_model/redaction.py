@@ -15,6 +15,11 @@ _QUOTES_A_COMMAND = re.compile(
 _LEFT_OUT = " [the rest may quote a command and is left out]"
 
 
+def redacted(message: str) -> str:
+    match = None if message.endswith(_LEFT_OUT) else _QUOTES_A_COMMAND.search(message)
+    return message[: match.end(1)].rstrip(' "[(:`') + _LEFT_OUT if match else message
+
+
 def redact_message(holder: Struct, message: str) -> None:
-    if message and not message.endswith(_LEFT_OUT) and (match := _QUOTES_A_COMMAND.search(message)):
-        msgspec.structs.force_setattr(holder, "message", message[: match.end(1)].rstrip(' "[(:`') + _LEFT_OUT)
+    if message:
+        msgspec.structs.force_setattr(holder, "message", redacted(message))

@@ -87,7 +87,8 @@ def _blockers(cluster: Cluster, pod: Pod) -> Iterator[str]:
     claims = claims_of(cluster, pod)
     for claim in claims:
         if claim.status.phase == "Lost":
-            yield f'persistentvolumeclaim "{claim.name}" bound to non-existent persistentvolume "{claim.spec.volume_name}"'
+            volume = claim.spec.volume_name
+            yield f'persistentvolumeclaim "{claim.name}" bound to non-existent persistentvolume "{volume}"'
         elif claim.terminating:
             yield f'persistentvolumeclaim "{claim.name}" is being deleted'
     for claim in claims:

@@ -1,0 +1,145 @@
+"""The work of `fit_info`: read the definition, ask the model, and let a live server have the last word."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from .._io.api import Api, Response, manifest_path, path_of
+from .._io.documents import parse_documents
+from .._io.manifests import ManifestError, to_model
+from .._model.cluster import Cluster
+from .._model.errors import InputError
+from .._model.libraries import msgspec
+from .._model.meta import MANAGER, Namespace
+from .._model.pods import Pod
+from .._model.redaction import redacted
+from .._model.text import counted, printable
+from .._model.workloads import WORKLOAD_KINDS, Workload
+from .._rules.admission.refusal import Refusal, invalid
+from .._rules.admission.valid_definition import definition_problems, in_template, template_of
+from .._rules.fit import Fit, assess, refused
+
+_KINDS = {kind.kind: kind for kind in (Pod, *WORKLOAD_KINDS)}
+_ENFORCE_LABEL = "pod-security.kubernetes.io/enforce"
+_MODELLED = re.compile(r"exceeded quota:|failed quota:|(usage|ratio) per (Container|Pod) is")
+
+
+def answer_fit(
+    definition: Any, namespace: str | None, read: Callable[[str], Cluster], api: Api | None
+) -> dict[str, Any]:
+    """`api` is None for a snapshot."""
+    manifest = _manifest(definition, namespace)
+    fit = _fit(manifest, read, api)
+    return {**msgspec.structs.asdict(fit), "lines": list(map(printable, _lines(manifest, fit)))}
+
+
+def _manifest(definition: Any, namespace: str | None) -> dict[str, Any]:
+    documents = parse_documents(definition, "The definition") if isinstance(definition, str) else [definition]
+    documents = [one for document in documents for one in (document if isinstance(document, list) else [document])]
+    found = [one for one in documents if isinstance(one, dict) and str(one.get("kind")) in _KINDS]
+    if len(found) != 1:
+        kinds = ", ".join(str(one.get("kind")) if isinstance(one, dict) else "plain text" for one in documents)
+        raise InputError(
+            f"The definition must hold exactly one of {', '.join(_KINDS)}; it holds: {kinds or 'nothing'}."
+        )
+    metadata = found[0].get("metadata") or {}
+    if not isinstance(metadata, dict):
+        return dict(found[0])
+    if namespace and (metadata.get("namespace") or namespace) != namespace:
+        raise InputError(
+            f"The definition is for the namespace {metadata['namespace']}, but `namespace` is {namespace}."
+        )
+    name = metadata.get("name") or (f"{metadata['generateName']}xxxxx" if metadata.get("generateName") else "")
+    # What an exported object says of its past is no part of a new request.
+    kept = {key: metadata[key] for key in ("labels", "annotations") if key in metadata}
+    own = {**kept, "name": name, "namespace": metadata.get("namespace") or namespace or "default"}
+    return {key: value for key, value in found[0].items() if key != "status"} | {"metadata": own}
+
+
+def _fit(manifest: dict[str, Any], read: Callable[[str], Cluster], api: Api | None) -> Fit:
+    try:
+        subject = to_model({**manifest, "apiVersion": _KINDS[manifest["kind"]].api_version}, "The definition")
+    except ManifestError as error:
+        return refused(Fit(), invalid(error.field, error.problem))
+    assert isinstance(subject, Pod | Workload)
+    if problem := next(definition_problems(subject, manifest), None):
+        return refused(Fit(), problem)
+    cluster = read(subject.namespace)
+    fit = assess(cluster, subject)
+    if fit.cause == "invalid":
+        return fit
+    answer = _dry_run(api, subject, manifest) if api else None
+    if isinstance(answer, Refusal):
+        return refused(fit, answer)
+    namespace = cluster.find(Namespace, subject.namespace)
+    level = namespace.labels.get(_ENFORCE_LABEL, "privileged") if namespace else "privileged"
+    if answer is None and level != "privileged":
+        doubt = f"the namespace enforces Pod Security level {level}, which only a dry run on the cluster checks"
+        return msgspec.structs.replace(fit, unknown=(*fit.unknown, doubt))
+    return fit
+
+
+def _dry_run(api: Api, subject: Pod | Workload, manifest: Mapping[str, Any]) -> Refusal | bool | None:
+    """What the model leaves out: all other validation, Pod Security and webhooks. None when we may not ask."""
+    query = {"dryRun": "All", "fieldManager": MANAGER}
+    if isinstance(subject, Workload):
+        headers = {"Content-Type": "application/apply-patch+yaml"}
+        response = api.request(
+            "PATCH", manifest_path(manifest), manifest, query={**query, "force": "true"}, headers=headers
+        )
+        if isinstance(answer := _interpret(response), Refusal):
+            return answer
+    template = template_of(subject, manifest)
+    spec = dict(template["spec"])
+    if isinstance(subject, Workload) and subject.spec.volume_claim_templates:
+        names = [claim.name for claim in subject.spec.volume_claim_templates]
+        spec["volumes"] = [one for one in spec.get("volumes") or () if one["name"] not in names] + [
+            {"name": name, "persistentVolumeClaim": {"claimName": name}} for name in names
+        ]
+    metadata = {**(template.get("metadata") or {}), "name": subject.name, "namespace": subject.namespace}
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+    answer = _interpret(api.request("POST", path_of(Pod, None, subject.namespace), pod, query=query))
+    return in_template(subject, answer) if isinstance(answer, Refusal) and answer.cause == "invalid" else answer
+
+
+def _interpret(response: Response) -> Refusal | bool | None:
+    if response.ok or response.status == 409 or _MODELLED.search(response.message):
+        return True
+    message = redacted(response.message)
+    if response.status == 404 or re.search(r'User ".*" cannot \w+ resource', message):
+        return None
+    if "violates PodSecurity" in message:
+        return Refusal("pod_security", message)
+    if re.search(r"webhook|AdmissionPolicy", message):
+        return Refusal("webhook", message)
+    if "error looking up service account" in message:
+        return invalid("spec.serviceAccountName", message)
+    if field := re.search(r"is invalid: \[?([\w.\[\]/-]+): (.*)", message, re.DOTALL):
+        return invalid(field[1], field[2])
+    malformed = response.status in (400, 422) or "failed to create typed patch object" in message
+    return Refusal("invalid" if malformed else "unknown", message)
+
+
+def _lines(manifest: Mapping[str, Any], fit: Fit) -> Iterator[str]:
+    metadata = manifest.get("metadata")
+    name = f"{metadata['namespace']}/{metadata['name']}" if isinstance(metadata, dict) else ""
+    yield f"{manifest['kind']} {name}: " + {True: "fits.", False: "does not fit.", None: "unknown."}[fit.fits]
+    if fit.cause:
+        yield f"Refused ({fit.cause}): {fit.message}"
+    elif fit.replicas_that_fit is not None:
+        yield f"Room for {counted(fit.replicas_that_fit, 'replica')}; {fit.replicas} wanted."
+        yield f"The {fit.limited_by} runs out first: {fit.limit_detail}."
+    if fit.nearest:
+        short = ", ".join(f"{name} {value}" for name, value in fit.nearest["short"].items() if value)
+        yield f"The nearest node, {fit.nearest['node']}, is short of {short}."
+    if fit.preemption_may_help:
+        yield "Preempting pods of lower priority would make room."
+    if fit.rollout and fit.rollout.surge and not fit.rollout.surge_fits:
+        outcome = "it goes on more slowly" if fit.rollout.can_proceed else "it would be stuck"
+        yield f"A rolling update's surge of {counted(fit.rollout.surge, 'pod')} does not fit; {outcome}."
+    yield from (f"Not modelled: {doubt}." for doubt in fit.unknown)
+    if absent := [gap.kind for gap in fit.gaps if gap.cause == "absent"]:
+        yield f"Not in the dump, so taken to be none: {', '.join(absent)}."
+    yield from (f"Not seen: {gap.detail}" for gap in fit.gaps if gap.cause != "absent")

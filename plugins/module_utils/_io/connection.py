@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import copy
 import logging
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ kubernetes = LazyLibrary("kubernetes")
 urllib3 = LazyLibrary("urllib3")
 
 CONNECTIONS = 16
+LOGIN_SECONDS = 90.0
 
 
 def connection_spec() -> dict[str, dict[str, Any]]:
@@ -79,7 +82,11 @@ def _configure(core: Any, auth: dict[str, Any]) -> Any:
     logging.getLogger().addHandler(complaints)
     try:
         kubernetes.client.Configuration.set_default(None)  # or an earlier connection's token would carry over
-        configuration = core._create_configuration(auth)
+        configuration = _within_deadline(lambda: core._create_configuration(auth))
+    except TimeoutError:
+        raise HeadroomError(
+            f"Cannot connect: the credential plugin of {source} took over {LOGIN_SECONDS:g} s."
+        ) from None
     except kubernetes.config.ConfigException as error:
         raise HeadroomError(f"Cannot connect with {source}: {error} Set `kubeconfig`, or use a `snapshot`.") from None
     except Exception as error:
@@ -90,6 +97,20 @@ def _configure(core: Any, auth: dict[str, Any]) -> Any:
     if complaints.messages:
         raise HeadroomError(f"Cannot connect: the credential plugin of {source} failed: {complaints.messages[0]}")
     return configuration
+
+
+def _within_deadline(work: Callable[[], Any]) -> Any:
+    """The client waits for a credential plugin without end. An executor's thread would keep us from exiting."""
+    outcome: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result(LOGIN_SECONDS)
 
 
 class _Complaints(logging.Handler):

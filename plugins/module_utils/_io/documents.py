@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,9 @@ yaml = LazyLibrary("yaml")
 
 MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 1_000_000
+# Where `kubectl get ... >> file` added one output to another.
+_APPENDED_JSON = re.compile(r"(?<=^\})\s*^(?=\{)", re.MULTILINE)
+_APPENDED_LIST = re.compile(r'(?<=^  resourceVersion: "")\r?\n(?=apiVersion: )', re.MULTILINE)
 
 
 def read_documents(path: Path) -> list[Any]:
@@ -25,10 +30,9 @@ def parse_documents(text: str, source: object) -> list[Any]:
     try:
         if text.lstrip()[:1] in ("{", "["):
             # JSON indented with tabs is not YAML, and YAML in flow style is not JSON.
-            try:
-                return [msgspec.json.decode(text)]
-            except (msgspec.DecodeError, RecursionError):
-                pass
+            with contextlib.suppress(msgspec.DecodeError, RecursionError):
+                return [msgspec.json.decode(one) for one in _APPENDED_JSON.split(text)]
+        text = _APPENDED_LIST.sub("\n---\n", text)
         _check_limits(text, source)
         return [document for document in yaml.load_all(text, _loader()) if document is not None]
     except (yaml.YAMLError, ValueError) as error:
@@ -52,7 +56,21 @@ def _loader() -> Any:
     loader: Any = type("Loader", (getattr(yaml, "CSafeLoader", yaml.SafeLoader),), {})
     for tag in ("timestamp", "value"):
         loader.add_constructor(f"tag:yaml.org,2002:{tag}", loader.construct_yaml_str)
+    loader.add_constructor("tag:yaml.org,2002:map", _mapping_without_repeats)
     return loader
+
+
+def _mapping_without_repeats(loader: Any, node: Any) -> Any:
+    """PyYAML would keep the last of two equal keys, and so lose the first of two manifests with no `---`."""
+    seen = set()
+    for key, _ in node.value:
+        if isinstance(key.value, str) and key.value != "<<":
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(
+                    problem=f"the key {key.value[:40]!r} is given twice", problem_mark=key.start_mark
+                )
+            seen.add(key.value)
+    return loader.construct_mapping(node)
 
 
 def _check_limits(text: str, source: object) -> None:

@@ -37,12 +37,13 @@ class _Head(Record, frozen=True):
 
 @functools.cache
 def _file_type() -> Any:
-    fields = [
+    fields: list[Any] = [
         ("kind", str, ""),
         ("format", Any, None),
         ("taken_at", datetime | None, None),
         ("gaps", tuple[Gap, ...], ()),
         ("objects", dict[str, msgspec.Raw], {}),
+        ("metadata", dict[str, Any], {}),
         ("items", list[msgspec.Raw] | None, None),
     ]
     return msgspec.defstruct("File", fields)
@@ -91,7 +92,7 @@ def _read_file(file: Path, dump: Dump, kinds: Kinds, tenant_label: str) -> Clust
     outline = _outline(content, file)
     if outline and outline.kind == _SNAPSHOT_KIND:
         return _decode_snapshot(outline, file, kinds, tenant_label)
-    if outline and outline.kind == "List" and outline.items:
+    if outline and outline.kind == "List" and outline.items and not outline.metadata.get("continue"):
         for item in outline.items:
             _add_json_item(item, file, dump)
     elif not outline and len(content) > MAX_YAML_BYTES:

@@ -11,17 +11,18 @@ from .._io.documents import parse_documents
 from .._io.manifests import ManifestError, to_model
 from .._model.cluster import Cluster
 from .._model.errors import InputError
+from .._model.kinds import KIND_NAMED
 from .._model.libraries import msgspec
 from .._model.meta import MANAGER, Namespace
 from .._model.pods import Pod
 from .._model.redaction import redacted
 from .._model.text import counted, printable
-from .._model.workloads import WORKLOAD_KINDS, Workload
+from .._model.workloads import Workload
 from .._rules.admission.refusal import Refusal, invalid
 from .._rules.admission.valid_definition import definition_problems, in_template, template_of
 from .._rules.fit import Fit, assess, refused
 
-_KINDS = {kind.kind: kind for kind in (Pod, *WORKLOAD_KINDS)}
+_KINDS = {name: kind for name, kind in KIND_NAMED.items() if issubclass(kind, Pod | Workload)}
 _ENFORCE_LABEL = "pod-security.kubernetes.io/enforce"
 _MODELLED = re.compile(r"exceeded quota:|failed quota:|(usage|ratio) per (Container|Pod) is")
 

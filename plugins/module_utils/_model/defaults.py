@@ -75,10 +75,16 @@ def with_label_keys_merged(pod: Pod) -> Pod:
 
 
 def merge_label_keys(holder: Selecting, pod: Pod) -> Selecting:
-    selector = holder.label_selector
-    if selector is None:
+    if holder.label_selector is None:
         return holder
-    keys = {"In": holder.match_label_keys, "NotIn": getattr(holder, "mismatch_label_keys", ())}
+    selector = _narrowed(
+        holder.label_selector, holder.match_label_keys, getattr(holder, "mismatch_label_keys", ()), pod
+    )
+    return msgspec.structs.replace(holder, label_selector=selector)
+
+
+def _narrowed(selector: LabelSelector, same: tuple[str, ...], different: tuple[str, ...], pod: Pod) -> LabelSelector:
+    keys = {"In": same, "NotIn": different}
     added = [
         Requirement(key, operator, (pod.labels[key],))
         for operator in keys
@@ -86,7 +92,7 @@ def merge_label_keys(holder: Selecting, pod: Pod) -> Selecting:
         if key in pod.labels
     ]
     expressions = tuple(dict.fromkeys((*selector.match_expressions, *added)))
-    return msgspec.structs.replace(holder, label_selector=LabelSelector(selector.match_labels, expressions))
+    return LabelSelector(selector.match_labels, expressions)
 
 
 def rule_with_defaults(rule: LimitRule) -> LimitRule:

@@ -8,7 +8,7 @@ from .libraries import Struct, msgspec
 
 _QUOTES_A_COMMAND = re.compile(
     r"(exec: |exec failed|command [\"\[]|hook \(\[|Exec lifecycle hook|executable file `|probe errored"
-    r"|probe (?:failed|warning)(?!: (?:HTTP probe failed with statuscode: \d+$|dial tcp ))"
+    r"|(?<!HTTP )probe (?:failed|warning)(?!: (?:HTTP probe failed with statuscode: \d+$|dial tcp ))"
     r"|\b(?:env|command|args)\[\d+\][\w.]*: |invalid environment variable).*",
     re.DOTALL,
 )

@@ -125,6 +125,8 @@ class _Assessment:
         schedulable = None if volume_doubts and verdict.schedulable else verdict.schedulable
         by_nodes = None if schedulable is None else self._room_on_nodes()
         by_quota, charge = self._room_in_quota(self.replaced)
+        count: int | None
+        detail: str | None
         if charge and by_quota is not None and by_quota <= (self.replicas - 1 if by_nodes is None else by_nodes):
             count, limited_by, detail = by_quota, "quota", _describe_charge(charge)
         else:
@@ -138,7 +140,7 @@ class _Assessment:
             requests=amount(pod_requests(pod)),
             schedulable=schedulable,
             reasons={} if verdict.feasible else verdict.reasons,
-            nearest=nearest and {"node": nearest.node, "short": amount(nearest.short)},
+            nearest={"node": nearest.node, "short": amount(nearest.short)} if nearest else None,
             preemption_may_help=schedulable is False and preemption_may_help(self.placement, pod),
             unknown=(*doubts, *verdict.unknown, *volume_doubts, *self._assumptions()),
             replicas=self.replicas,

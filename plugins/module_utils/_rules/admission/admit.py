@@ -9,7 +9,7 @@ from ..._model.defaults import with_defaults, with_label_keys_merged
 from ..._model.libraries import Record
 from ..._model.pods import Pod
 from ..._model.policies import LimitRange, ResourceQuota
-from .classes import check_classes, with_classes
+from .classes import check_classes, check_overhead, with_classes
 from .limit_ranges import check_limit_ranges, with_limit_defaults
 from .quota import Charge, charges_of, check_room, check_stated, covers, pod_charge
 from .valid_resources import resource_problems
@@ -47,6 +47,7 @@ def admit(cluster: Cluster, pod: Pod, released: Sequence[Pod] = ()) -> Admission
         check_classes(cluster, pod.spec)
         or next(resource_problems(stored), None)
         or check_limit_ranges(ranges, stored)
+        or check_overhead(cluster, stored.spec)
         or check_stated(quotas, stored.spec)
         or check_room(charges)
     )

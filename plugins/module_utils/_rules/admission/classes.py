@@ -51,9 +51,18 @@ def check_classes(cluster: Cluster, spec: PodSpec) -> Refusal | None:
     if spec.runtime_class_name and runtime is None:
         problem = f'RuntimeClass "{spec.runtime_class_name}" not found'
         return None if cluster.gap(RuntimeClass) else invalid("spec.runtimeClassName", problem)
-    if spec.overhead and parse_resources(spec.overhead) != parse_resources(runtime and runtime.overhead.pod_fixed):
-        return invalid("spec.overhead", "it may only repeat the overhead of the pod's RuntimeClass")
+    fixed = parse_resources(runtime.overhead.pod_fixed) if runtime else {}
+    if fixed and spec.overhead and parse_resources(spec.overhead) != fixed:
+        return invalid("spec.overhead", "it differs from the overhead of the pod's RuntimeClass")
     for key, value in runtime.scheduling.node_selector.items() if runtime else ():
         if spec.node_selector.get(key, value) != value:
             return invalid(f"spec.nodeSelector[{key}]", f"it conflicts with the RuntimeClass, which selects {value}")
+    return None
+
+
+def check_overhead(cluster: Cluster, spec: PodSpec) -> Refusal | None:
+    runtime = cluster.find(RuntimeClass, spec.runtime_class_name)
+    unseen = spec.runtime_class_name and runtime is None
+    if spec.overhead and not unseen and not (runtime and runtime.overhead.pod_fixed):
+        return invalid("spec.overhead", "only a RuntimeClass can give a pod overhead")
     return None

@@ -11,6 +11,7 @@ from pathlib import Path
 from .._model.errors import HeadroomError
 from .locations import cache_dir, locked
 
+ATTEMPTS = 2
 COMMAND_SECONDS = 300
 # The machine's hooks act on its own lists and caches, which a private update must leave alone.
 _NO_HOOKS = "".join(f"#clear APT::Update::{hook};\n" for hook in ("Pre-Invoke", "Post-Invoke", "Post-Invoke-Success"))
@@ -74,14 +75,14 @@ def _download(package: str, work: Path) -> Path:
         "-o",
         f"Dir::Cache={work}/cache",
     ]
-    # One broken source fails the update, although another may have the package.
-    update = _run([*apt, "update"], work, package, check=False)
-    download = _run([*apt, "download", package], work, package, check=False)
-    archive = next(work.glob("*.deb"), None)
-    if download.returncode or archive is None:
-        said = " ".join([*update.stderr.splitlines()[:1], *download.stderr.splitlines()[-1:]])
-        raise PackageError(f"The package {package} could not be downloaded: {said}")
-    return archive
+    for _ in range(ATTEMPTS):
+        # One broken source fails the update, although another may have the package.
+        update = _run([*apt, "update"], work, package, check=False)
+        download = _run([*apt, "download", package], work, package, check=False)
+        if not download.returncode and (archive := next(work.glob("*.deb"), None)):
+            return archive
+    said = [line for line in (update.stderr + download.stderr).splitlines() if "unsandboxed" not in line]
+    raise PackageError(f"The package {package} could not be downloaded: {' '.join(said[-3:])}")
 
 
 def _run(command: list[str], work: Path, package: str, *, check: bool = True) -> subprocess.CompletedProcess[str]:

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from ..._model.libraries import Record
+from ..._model.libraries import Record, msgspec
 from .objective import Group, Rule, Slo, threshold_group
 from .promql import seconds_of
 from .scenario import Suite
+from .selectors import Matcher, Selector
 from .threshold_tests import threshold_suite
-from .traffic import Counters
 
 COUNTER = "platform_provision_requests_total"
 GROUP, RECORD, ALERT = "platform-slo", "platform:provision_success:ratio5m", "PlatformProvisionFailing"
@@ -25,12 +25,16 @@ class Verdict(Record, frozen=True):
     hint: str
 
 
+def _result(result: str) -> Selector:
+    return Selector(COUNTER, (Matcher("result", "=", result),))
+
+
 def _slo() -> Slo:
     return Slo(
         group=GROUP,
         objective=Decimal("0.95"),
-        total=COUNTER,
-        success=f'{COUNTER}{{result="success"}}',
+        total=Selector(COUNTER),
+        success=_result("success"),
         record=RECORD.removesuffix("5m"),
         alert=ALERT,
         annotations={
@@ -45,12 +49,10 @@ def reference_groups() -> list[Group]:
 
 
 def lab_suite() -> Suite:
-    counters = [
-        Counters(*((f'{COUNTER}{{instance="{instance}",result="{result}"}}',) for result in ("success", "failure")))
-        for instance in "ab"
-    ]
+    # An answer may select the failures by name, so their series must have the lab's own label value.
+    slo = msgspec.structs.replace(_slo(), total=None, failure=_result("failure"))
     # 19 and 1 would give 0.9500000000000001, and let `<=` pass.
-    return threshold_suite(_slo(), counters, at_threshold=(1140, 60))
+    return threshold_suite(slo, at_threshold=(1140, 60))
 
 
 def form_verdicts(groups: Sequence[Group]) -> Iterator[Verdict]:

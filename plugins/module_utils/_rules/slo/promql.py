@@ -5,6 +5,9 @@ from __future__ import annotations
 import json
 import re
 
+LABEL_NAME = "[a-zA-Z_][a-zA-Z0-9_]*"
+METRIC_NAME = "[a-zA-Z_:][a-zA-Z0-9_:]*"
+
 _UNIT_SECONDS = {"y": 31_536_000, "w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _PART = r"(\d{1,12})(ms|[ywdhms])"
 

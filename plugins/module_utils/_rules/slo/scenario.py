@@ -51,6 +51,15 @@ def alert_check(minute: int, alert: str, firing: int, **labels: str) -> Check:
     return Check(minute, subject, query, int(firing) or None, is_alert=True)
 
 
+def alert_edges(alert: str, fires: Sequence[bool], step: int = 1, **labels: str) -> list[Check]:
+    """Checks on both sides of each change, and at the end."""
+    return [
+        alert_check(index * step, alert, now, **labels)
+        for index, now in enumerate(fires)
+        if index == len(fires) - 1 or len(set(fires[max(index - 1, 0) : index + 2])) > 1
+    ]
+
+
 def ratio_checks(minute: int, record: str, ratio: Fraction | None) -> list[Check]:
     """In whole millionths, since promtool compares floats exactly. None where rounding could go either way."""
     if ratio is not None and abs(ratio * MILLION % 1 - Fraction(1, 2)) < Fraction(1, 1000):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 
+from .counters import counters_apart, instance_counters
 from .objective import Slo
-from .scenario import Check, Scenario, Suite, alert_check, ratio_checks
-from .traffic import Counters, Phase, Traffic, firing
+from .scenario import Check, Scenario, Suite, alert_check, alert_edges, ratio_checks
+from .traffic import Phase, Traffic, firing
 
 Story = tuple[str, str, Traffic]  # name, hint, traffic
 
@@ -20,12 +21,31 @@ def failing_share(steps: int, share: Fraction, *, restart: bool = False) -> Phas
     return Phase(steps, BUSY - bad, bad, restart)
 
 
-def threshold_suite(slo: Slo, counters: Sequence[Counters], *, at_threshold: tuple[int, int] | None = None) -> Suite:
+def threshold_suite(slo: Slo, *, at_threshold: tuple[int, int] | None = None) -> Suite:
     """`at_threshold` are successes and failures a minute whose ratio is the objective even in floats."""
     stories = _stories(slo.window, slo.hold, 1 - Fraction(slo.objective), at_threshold)
-    return Suite(
-        1, [Scenario(name, traffic.series(counters), _checks(slo, traffic), hint) for name, hint, traffic in stories]
-    )
+    counters = instance_counters(slo)
+    scenarios = [
+        Scenario(name, traffic.series(counters), _checks(slo, traffic), hint) for name, hint, traffic in stories
+    ]
+    return Suite(1, scenarios + shared_scenarios(slo, slo.hold))
+
+
+def shared_scenarios(slo: Slo, hold: int) -> list[Scenario]:
+    """What `no_data_for` and `by` promise, under either kind of alert."""
+    scenarios = []
+    if slo.no_data_for is not None:
+        steps = slo.no_data_for + 2
+        for name, traffic in {"missing": Traffic(steps=steps), "present": Traffic([Phase(steps, 1, 0)])}.items():
+            # Nothing has been sampled at minute 0.
+            fires = firing((name == "missing" or not minute for minute in range(steps + 1)), slo.no_data_for)
+            checks = alert_edges(slo.no_data_alert, fires)
+            scenarios.append(Scenario(f"the counters are {name}", traffic.series(instance_counters(slo)), checks))
+    if apart := counters_apart(slo):
+        traffic = Traffic([Phase(hold + 3, BUSY, 0)], [Phase(hold + 3, 0, 1)])
+        checks = [alert_check(hold + 3, slo.alert, 1, severity=slo.severity)]
+        scenarios.append(Scenario(f"one {slo.by[0]} fails beside a healthy one", traffic.series(apart), checks))
+    return scenarios
 
 
 def _checks(slo: Slo, traffic: Traffic) -> list[Check]:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,6 +11,11 @@ import pytest
 from ansible_collections.headroom.k8s.plugins.module_utils._sandbox import lifecycle
 from support import running
 from support.cluster import sandbox_cluster
+
+
+def pytest_configure():
+    """A run that is told to end still stops its sandboxes."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -4,11 +4,11 @@ import json
 import subprocess
 from contextlib import contextmanager
 from functools import cached_property
-from urllib.parse import urlsplit
 
 import yaml
 from ansible_collections.headroom.k8s.plugins.module_utils._io.waiting import wait_for
 from ansible_collections.headroom.k8s.plugins.module_utils._model.libraries import msgspec
+from ansible_collections.headroom.k8s.plugins.module_utils._sandbox import folder as folders
 from ansible_collections.headroom.k8s.plugins.module_utils._sandbox import kubeconfig, lifecycle
 from ansible_collections.headroom.k8s.plugins.module_utils._sandbox import nodes as virtual_nodes
 from ansible_collections.headroom.k8s.plugins.module_utils._sandbox.client import Client
@@ -24,7 +24,7 @@ class Cluster:
 
     @property
     def port(self):
-        return urlsplit(json.loads(self.kubeconfig.read_text())["clusters"][0]["cluster"]["server"]).port
+        return folders.load(self.dir).port
 
     @cached_property
     def api(self):

@@ -49,9 +49,9 @@ class Client:
     def apply(self, path: str, manifest: Manifest) -> Manifest:
         return self.call("PATCH", f"{path}?fieldManager=headroom-sandbox&force=true", manifest, "apply-patch+yaml")
 
-    def answers(self, path: str) -> bool:
+    def answers(self, path: str, timeout: float = 30) -> bool:
         try:
-            with self._open("GET", path):
+            with self._open("GET", path, timeout=timeout):
                 return True
         except CallError:
             return False
@@ -80,7 +80,7 @@ class Client:
         connection = http.client.HTTPSConnection("127.0.0.1", self._port, context=self._tls, timeout=timeout)
         headers = {"Authorization": self._authorization, "Content-Type" if body else "Accept": f"application/{media}"}
         try:
-            connection.request(method, path, body and json.dumps(body).encode(), headers)
+            connection.request(method, path, json.dumps(body) if body else None, headers)
             response = connection.getresponse()
             if response.status >= http.HTTPStatus.BAD_REQUEST:
                 raise CallError(f"The sandbox refused {method} {path}: {_reason(response)}", response.status)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .._io.files import write_atomic
-from .._io.waiting import wait_for
+from .._io.waiting import DeadlineError, wait_for
 from .._model.errors import HeadroomError
 from . import commands, kubeconfig, pki
 from .client import Client
@@ -45,6 +45,10 @@ class ControlPlane:
     def start(self, bin_dir: Path, last_port: int, tuning: Tuning) -> int:
         """Start afresh on the stored objects, and return the API server's port."""
         self.stop()
+        for process in self.processes.values():
+            process.create_files()
+        for name in (commands.ETCD_SOCKET, commands.PEER_SOCKET):
+            (self._folder / name).unlink(missing_ok=True)  # a killed etcd leaves them, and cannot bind them again
         try:
             pki.ensure(self._folder / "pki")
             self._launch(bin_dir, "etcd", commands.etcd(tuning))
@@ -60,9 +64,9 @@ class ControlPlane:
         process = self._launch(bin_dir, "kube-apiserver", commands.apiserver(port, tuning))
         client = Client(self._folder, port)
         try:
-            self._await("the API server", lambda: client.answers("/readyz"))
+            self._await("the API server", lambda: client.answers("/readyz", timeout=5))
         except ExitedError:
-            if attempts == 1 or "address already in use" not in process.last_words():
+            if attempts == 1 or process.pid() or "address already in use" not in process.last_words():
                 raise
             self._started.remove(process)
             return self._start_apiserver(bin_dir, 0, tuning, attempts - 1)
@@ -120,8 +124,13 @@ def _makes_service_accounts(tuning: Tuning) -> bool:
 
 
 def _free_port(preferred: int) -> int:
-    """Keeping the last port keeps copies of the kubeconfig valid."""
-    with suppress(OSError), socket.create_server(("127.0.0.1", preferred)) as probe:
+    """Keeping the last port keeps copies of the kubeconfig valid. A process just killed holds it a moment longer."""
+    with suppress(DeadlineError):
+        return wait_for(lambda: _bindable(preferred), timeout=2, what="the last port")
+    return wait_for(lambda: _bindable(0), timeout=2, what="a free port on 127.0.0.1")
+
+
+def _bindable(port: int) -> int | None:
+    with suppress(OSError), socket.create_server(("127.0.0.1", port)) as probe:
         return int(probe.getsockname()[1])
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    return None

@@ -16,7 +16,7 @@ from .settings import NodeGroup, Tuning
 
 RECORD, LOCK = "headroom-sandbox.json", "headroom-sandbox.lock"
 FOLDERS = ("agent", "etcd", "logs", "pki", "run")
-FILES = ("kubeconfig", ETCD_SOCKET, PEER_SOCKET, RECORD, LOCK)
+FILES = ("kubeconfig", ETCD_SOCKET, PEER_SOCKET, RECORD)
 
 
 class Saved(Record, frozen=True):
@@ -55,13 +55,14 @@ def save(folder: Path, saved: Saved) -> None:
 
 
 def erase(folder: Path) -> None:
-    """Remove what the sandbox made. The user's own files stay, and with them the folder."""
+    """Remove what the sandbox made. Beside the user's own files the lock stays, to mark the folder as usable."""
     for name in FOLDERS:
         if (folder / name).exists():
             shutil.rmtree(folder / name)
     for name in FILES:
         (folder / name).unlink(missing_ok=True)
-    if not any(folder.iterdir()):
+    if [entry.name for entry in folder.iterdir()] == [LOCK]:
+        (folder / LOCK).unlink()
         folder.rmdir()
 
 

@@ -41,18 +41,18 @@ def leads_to_sandbox(folder: Path, port: int) -> bool:
 
 
 def restore(folder: Path, port: int) -> None:
-    """Write the user's kubeconfig. One that was edited may hold other credentials, so it is set aside."""
+    """Write the user's kubeconfig. One that holds other clusters or users is set aside, not lost."""
     path = folder / "kubeconfig"
-    if path.exists() and not _is_unedited(path):
+    if path.exists() and not _holds_only_ours(path):
         path.rename(folder / f"kubeconfig.edited-{time.time_ns()}")
     write_atomic(path, render(folder, port, pki.ADMIN), mode=0o600)
 
 
-def _is_unedited(path: Path) -> bool:
+def _holds_only_ours(path: Path) -> bool:
     try:
-        config = json.loads(path.read_bytes())
+        config = yaml.safe_load(path.read_bytes())
         return [user["name"] for user in config["users"]] == [pki.ADMIN] and len(config["clusters"]) == 1
-    except (ValueError, LookupError, TypeError):
+    except (yaml.YAMLError, LookupError, TypeError):
         return False
 
 

@@ -119,8 +119,7 @@ def _converge(folder: Path, saved: Saved, wanted: Saved) -> bool:
         kubeconfig.restore(folder, saved.port)
         changed = True
     if saved.nodes != wanted.nodes:
-        _declare_nodes(Client(folder, saved.port), saved.nodes or {}, wanted.nodes or {}, saved.tuning)
-        folders.save(folder, msgspec.structs.replace(saved, nodes=wanted.nodes))
+        _declare_nodes(folder, saved, wanted.nodes or {})
         changed = True
     return changed
 
@@ -141,14 +140,22 @@ def _boot(folder: Path, saved: Saved, wanted: Saved) -> Saved:
     return booted
 
 
-def _declare_nodes(client: Client, before: dict[str, NodeGroup], after: dict[str, NodeGroup], tuning: Tuning) -> None:
-    for name, group in after.items():
-        if before.get(name) != group:
-            virtual_nodes.declare(client, name, group)
-    for name in before.keys() - after.keys():
-        virtual_nodes.remove(client, name)
-    if tuning.agent:
-        wait_for(lambda: not virtual_nodes.unsettled(client, after), timeout=120, what="the virtual nodes to be Ready")
+def _declare_nodes(folder: Path, saved: Saved, wanted: dict[str, NodeGroup]) -> None:
+    """The record follows each node, so that a list refused halfway leaves none unaccounted for."""
+    client, present = Client(folder, saved.port), dict(saved.nodes or {})
+    try:
+        for name, group in wanted.items():
+            if present.get(name) != group:
+                virtual_nodes.declare(client, name, group)
+                present[name] = group
+        for name in present.keys() - wanted.keys():
+            virtual_nodes.remove(client, name)
+            del present[name]
+        if saved.tuning.agent:
+            wait_for(lambda: not virtual_nodes.unsettled(client, wanted), timeout=120, what="the nodes to be Ready")
+    finally:
+        if present or not wanted:
+            folders.save(folder, msgspec.structs.replace(saved, nodes=present))
 
 
 def _halt(folder: Path) -> bool:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from .._model.errors import InputError
 from .._model.libraries import msgspec
+from .._model.quantity import QuantityError, to_milli
 from .client import Client, Manifest
 from .settings import VIRTUAL_LABEL, NodeGroup
 
 MAX_NODES = 5000
+NAME = re.compile(r"[a-z0-9]([-.a-z0-9]{0,61}[a-z0-9])?")
 SYSTEM_PODS = "/api/v1/namespaces/kube-system/pods"
 
 
@@ -21,15 +24,28 @@ def by_name(groups: Sequence[NodeGroup]) -> dict[str, NodeGroup]:
     nodes: dict[str, NodeGroup] = {}
     numbered: Counter[str] = Counter()
     for group in groups:
+        _check_amounts(group)
         names = group.names
         if not names:
             names = tuple(f"{group.prefix}-{numbered[group.prefix] + n}" for n in range(1, group.count + 1))
             numbered[group.prefix] += group.count
         for name in names:
+            if not NAME.fullmatch(name):
+                raise InputError(f"{name[:80]!r} cannot name a node. Use up to 63 of a-z, 0-9, '-' and '.'.")
             if name in nodes:
                 raise InputError(f"Two of the sandbox's nodes are named {name}.")
             nodes[name] = msgspec.structs.replace(group, count=1, names=())
     return nodes
+
+
+def _check_amounts(group: NodeGroup) -> None:
+    amounts = {"cpu": group.cpu, "memory": group.memory, "pods": str(group.pods), "system_cpu": group.system_cpu or "0"}
+    for resource, amount in (amounts | group.resources).items():
+        try:
+            if to_milli(amount) < 0:
+                raise QuantityError(f"{amount} is negative")
+        except QuantityError as error:
+            raise InputError(f"The {resource} of the sandbox's nodes is wrong: {error}.") from error
 
 
 def manifest(name: str, group: NodeGroup) -> Manifest:

@@ -29,9 +29,12 @@ class Process:
         self.lock = folder / "run" / f"{name}.lock"
         self._folder = folder
 
-    def start(self, command: Sequence[str], *, inherit: Sequence[int] = ()) -> None:
+    def create_files(self) -> None:
         for path in (self.log, self.lock):
             path.parent.mkdir(mode=0o700, exist_ok=True)
+            path.touch(mode=0o600)
+
+    def start(self, command: Sequence[str], *, inherit: Sequence[int] = ()) -> None:
         with self.lock.open("w") as lock, self.log.open("w") as log:
             subprocess.Popen(
                 command,

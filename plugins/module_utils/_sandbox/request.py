@@ -39,6 +39,8 @@ def carry_out(
         changed = lifecycle.remove(folder, check_mode=check_mode)
         done = "Would remove" if check_mode else "Removed"
         line = f"{done} the sandbox in {folder}." if changed else f"There is no sandbox in {folder}."
+        if changed and not check_mode and folder.exists():
+            line += " The folder stays, because it holds files of yours."
     return {"changed": changed, "lines": [line]}
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 
-from ..._model.errors import HeadroomError
+from ..._model.errors import InputError
 from ..._model.quantity import to_milli
 from ..client import Client, Manifest
 
@@ -15,7 +15,7 @@ PREFIX = "headroom.k8s/"
 UNITS = {"cpu": (10**9, "n"), "memory": (1, "")}
 OWNERS = {"ReplicaSet", "Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob", "ReplicationController"}
 NO_METRICS = "none"
-log = logging.getLogger(__name__)
+_warn_once = cache(logging.getLogger(__name__).warning)
 
 
 class Load:
@@ -24,30 +24,30 @@ class Load:
     def __init__(self, client: Client) -> None:
         self._find = cache(client.find)
 
-    def of_pod(self, pod: Manifest) -> list[Manifest] | None:
-        usage = self._usage(pod)
-        return usage and [{"name": name, "usage": _written(amounts)} for name, amounts in usage.items()]  # type: ignore[return-value]
+    def of_pod(self, pod: Manifest) -> list[Manifest]:
+        return [{"name": name, "usage": _written(amounts)} for name, amounts in self._usage(pod).items()]
 
     def of_node(self, name: str) -> dict[str, str]:
         pods = (pod for pod in self._pods("/api/v1") if pod["spec"].get("nodeName") == name)
-        containers = [amounts for pod in pods for amounts in (self._usage(pod) or {}).values()]
+        containers = [amounts for pod in pods for amounts in self._usage(pod).values()]
         return _written({resource: Fraction(sum(c[resource] for c in containers)) for resource in UNITS})
 
-    def _usage(self, pod: Manifest) -> dict[str, dict[str, Fraction]] | None:
+    def _usage(self, pod: Manifest) -> dict[str, dict[str, Fraction]]:
+        """By container and resource. Empty for a pod that has no metrics."""
         if pod["status"]["phase"] != "Running":
-            return None
+            return {}
         sidecars = [c for c in pod["spec"].get("initContainers", ()) if c.get("restartPolicy") == "Always"]
         containers = pod["spec"]["containers"] + sidecars
         usage: dict[str, dict[str, Fraction]] = {container["name"]: {} for container in containers}
         for resource in UNITS:
             setting, share = self._setting(pod, resource)
             if setting == NO_METRICS:
-                return None
+                return {}
             try:
                 amounts = _amounts(setting, resource, containers)
-            except HeadroomError as error:
-                log.warning("No metrics for %s: %s", pod["metadata"]["name"], error)
-                return None
+            except InputError as error:
+                _warn_once(f"No metrics for pod {pod['metadata']['name']}: {error}")
+                return {}
             for name in usage:
                 usage[name][resource] = amounts.get(name, Fraction()) * share
         return usage
@@ -96,6 +96,8 @@ def _amounts(setting: str, resource: str, containers: list[Manifest]) -> dict[st
     amounts = {}
     for part in setting.replace(" ", "").split(","):
         chosen, _, value = part.rpartition("=")
+        if chosen and chosen not in requests:
+            raise InputError(f"it has no container {chosen}")
         if value.endswith("%"):
             for name in requests:
                 if chosen in ("", name):

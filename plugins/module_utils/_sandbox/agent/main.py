@@ -20,25 +20,24 @@ from .metrics_server import MetricsServer
 def run(api_port: int, metrics_socket: int) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     folder = Path.cwd()
+    own_lock = folder / "run" / "agent.lock"  # never opened here: closing it would release it
+    other_locks = [os.open(path, os.O_RDONLY) for path in own_lock.parent.glob("*.lock") if path != own_lock]
+    identity = own_lock.stat()
     client = Client(folder, api_port, "virtual-nodes")
     kubelet = Kubelet(client)
     metrics = MetricsServer(socket.socket(fileno=metrics_socket), folder / "pki", client)
     for job in (kubelet.follow_nodes, kubelet.follow_pods, kubelet.renew_leases, metrics.serve_forever):
         threading.Thread(target=job, daemon=True).start()
-    _end_with_folder(folder / "run")
-
-
-def _end_with_folder(locks: Path) -> None:
-    """Once the folder is deleted, nobody else can find the sandbox's processes to stop them."""
-    own = locks / "agent.lock"  # never opened here: closing it would release it
-    identity = own.stat()
-    others: dict[Path, int] = {}
     with suppress(FileNotFoundError):
-        while os.path.samestat(own.stat(), identity):
-            for path in set(locks.glob("*.lock")) - {own, *others}:
-                others[path] = os.open(path, os.O_RDONLY)
+        while os.path.samestat(own_lock.stat(), identity):
             time.sleep(1)
-    for descriptor in others.values():
+    _end_sandbox(other_locks)
+
+
+def _end_sandbox(locks: list[int]) -> None:
+    """The folder was deleted, so nobody else can find the sandbox's processes to stop them."""
+    for descriptor in locks:
         if pid := lock_holder(descriptor):
-            os.kill(pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
     os._exit(0)

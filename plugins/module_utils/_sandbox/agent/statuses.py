@@ -127,11 +127,11 @@ def _container_status(pod: Manifest, container: Manifest, state: str, now: str) 
 
 
 def _phase(init_statuses: list[Manifest], statuses: list[Manifest]) -> str:
-    def exit_code(status: Manifest) -> int | None:
-        return status["state"].get("terminated", {}).get("exitCode")  # type: ignore[no-any-return]
-
-    codes = [exit_code(status) for status in statuses]
-    if any(map(exit_code, init_statuses)):
+    init_codes, codes = (
+        [status["state"].get("terminated", {}).get("exitCode") for status in group]
+        for group in (init_statuses, statuses)
+    )
+    if any(init_codes):
         return "Failed"
     if None not in codes:
         return "Failed" if any(codes) else "Succeeded"

@@ -1,0 +1,3 @@
+---
+- name: Run the ops lab
+  ansible.builtin.import_playbook: playbooks/lab_ops.yml

@@ -1,0 +1,199 @@
+"""The work of `act`, `capture` and `collect` on one step."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from .._io.waiting import DeadlineError, wait_for
+from .._model.errors import HeadroomError, InputError
+from .action import Action, remove
+from .checks import Check, Unmet, dig, explain, gather, status_of, worth_waiting
+from .folder import action_file, origin_of
+from .judging import input_checks, is_recorded, lack_of, recorded_checks, step_checks
+from .lab import Lab, Observation, Seen, Step
+from .objects import Ref
+from .view import View
+
+Result = dict[str, Any]
+
+
+def set_up(view: View, timeout: float) -> None:
+    if view.lab.provide:
+        view.lab.provide(view)
+    setup = view.lab.setup
+    if setup and view.folder.memory.removed:
+        raise InputError("lab_state=absent removed this lab's objects. Run with lab_reset=true to begin again.")
+    # A set-up record that was tampered with is left for the steps' checks to report.
+    if setup and setup.observation and not view.folder.has(setup.observation.file):
+        act(view, setup, solve=True, timeout=timeout)
+        _record(view, setup, setup.observation, timeout, only_good=True)
+
+
+def act(view: View, step: Step, *, solve: bool, timeout: float) -> Result:
+    if reason := lack_of(view, step):
+        return _skipped(view, step, reason)
+    _require_earlier_evidence(view, step)
+    folder, number = view.folder, view.lab.number(step)
+    if solve and status_of(input_checks(view, step)) != "pass":
+        for file, solution in step.inputs.items():
+            if folder.is_untouched(file):
+                folder.offer(file, solution(view))
+    _require(view, step, input_checks(view, step), "was not sent, because its input is not right")
+    sent = False
+    if step.act and (solve or not step.act_is_answer) and _is_due(view, step):
+        _require(view, step, gather(None if step is view.lab.setup else view.lab.guard, view), "was not sent")
+        _refuse_to_undo(view, step)
+        action = Action(view, step, timeout)
+        try:
+            step.act(action)
+        except HeadroomError as error:
+            raise HeadroomError(f"{view.lab.label(step)} did not finish.\n{error}") from error
+        action.finish()
+        sent = True
+    record = folder.action(number)
+    return {**_outcome(view, step), "sent": sent, "status": dig(record, "status"), "body": dig(record, "body")}
+
+
+def _conclude(recorder: str, view: View, step: Step, *, solve: bool, must_pass: bool, timeout: float) -> Result:
+    """`capture` saves only the step's state. `collect` saves what it finds, and may be repeated until that is good."""
+    lab = view.lab
+    if recorder != lab.recorder and (step.observation or recorder == "capture"):
+        raise InputError(f"The {lab.name} lab records its steps with {lab.recorder}, not with {recorder}.")
+    if reason := lack_of(view, step):
+        return {**_skipped(view, step, reason), "passed": False}
+    _require_earlier_evidence(view, step)
+    _settle(lambda: gather(step.check, view.again()), timeout)
+    note_objects(view.again(), step)
+    if step.observation and not is_recorded(view, step):
+        _record(view, step, step.observation, timeout, only_good=recorder == "capture")
+    if is_recorded(view, step):
+        _remove_workloads(view.again(), step, timeout)
+    view = view.again()
+    if solve and step.sheet and view.folder.is_untouched(step.sheet.file):
+        try:
+            view.folder.offer(step.sheet.file, (step.sheet.solution or step.sheet.count)(view))
+        except Unmet as stop:
+            _require(view, step, [stop.check], "has nothing to count yet")
+    checks = step_checks(view, step)
+    if must_pass:
+        _require(view, step, checks, "does not pass")
+    return {**_outcome(view, step), "passed": status_of(checks) == "pass", "lines": explain(checks)}
+
+
+capture = partial(_conclude, "capture")
+collect = partial(_conclude, "collect")
+
+
+def note_objects(view: View, step: Step) -> None:
+    """Record the UIDs of what the learner may have made. What only `act` may make is never taken from the cluster."""
+    if view.lab.recorder == "capture":
+        return
+    for ref in step.objects:
+        if stored := view.get(ref):
+            view.folder.record(ref.path, stored["metadata"]["uid"])
+    if step.node_label:
+        for node in labelled_nodes(view, step):
+            view.folder.record(Ref("Node", node["name"]).path, node["uid"], label=step.node_label[0])
+
+
+def labelled_nodes(view: View, step: Step) -> list[Seen]:
+    """Their metadata."""
+    nodes = view.items("nodes", labelSelector="=".join(step.node_label)) if step.node_label else []
+    return [node["metadata"] for node in nodes]
+
+
+def all_facts(view: View) -> dict[str, Any]:
+    return view.folder.facts(file for step in view.lab.all_steps for file in _evidence_files(view.lab, step))
+
+
+def _evidence_files(lab: Lab, step: Step) -> list[str]:
+    origins = [origin_of(step.observation.file)] if step.observation else []
+    return [*step.files, *origins, action_file(lab.number(step))]
+
+
+def _is_due(view: View, step: Step) -> bool:
+    record = view.folder.action(view.lab.number(step))
+    finished = record is not None and record.get("finished")
+    if not step.declarative:
+        return not finished and not is_recorded(view, step)
+    inputs = {file: view.folder.digest(file) for file in step.inputs}
+    return not finished or dig(record, "inputs") != inputs or not all(map(view.get, step.objects))
+
+
+def _refuse_to_undo(view: View, step: Step) -> None:
+    lab = view.lab
+    for later in () if step.declarative else lab.steps:
+        begun = view.folder.action(lab.number(later)) or is_recorded(view, later)
+        if begun and step in lab.before(later):
+            raise HeadroomError(
+                f"{lab.label(step)} has no evidence, and sending it now would undo {later.name}, which came after. "
+                "Restore its files, or begin again with lab_reset=true."
+            )
+
+
+def _require_earlier_evidence(view: View, step: Step) -> None:
+    for earlier in view.lab.before(step):
+        if earlier.observation and not lack_of(view, earlier):
+            _require(view, earlier, recorded_checks(view, earlier.observation), f"must pass before {step.name}")
+
+
+def _record(view: View, step: Step, observation: Observation, timeout: float, *, only_good: bool) -> None:
+    if view.folder.has(observation.file):
+        # Only the lab's own record may be replaced, and never a file that a person has touched.
+        try:
+            view.evidence(observation.file)
+        except Unmet as stop:
+            _require(view, step, [stop.check], "was not recorded again")
+    seen: Seen | None = None
+
+    def look() -> Any:
+        nonlocal seen
+        seen = None
+        seen = observation.observe(view.again())
+        return observation.judge(seen)
+
+    checks = _settle(lambda: gather(look), timeout)
+    if only_good or seen is None:
+        _require(view, step, checks, "was not recorded, because the cluster does not show its state")
+    if seen is not None:
+        view.folder.save_observation(observation.file, seen, view.runtime)
+
+
+def _remove_workloads(view: View, step: Step, timeout: float) -> None:
+    for ref in step.removes:
+        uid = view.folder.recorded_uid(ref.path)
+        if uid and dig(view.get(ref), "metadata", "uid") == uid:
+            remove(view, ref, uid, timeout)
+            view.folder.changed = True
+
+
+def _settle(evaluate: Callable[[], list[Check]], timeout: float) -> list[Check]:
+    """The checks, once none is waiting for the cluster, one is plainly wrong, or the time is up."""
+    checks: list[Check] = []
+
+    def settled() -> bool:
+        checks[:] = evaluate()
+        return not worth_waiting(checks)
+
+    with suppress(DeadlineError):
+        wait_for(settled, timeout=timeout, what="the cluster")
+    return checks
+
+
+def _require(view: View, step: Step, checks: list[Check], otherwise: str) -> None:
+    if status_of(checks) != "pass":
+        message = "\n".join([f"{view.lab.label(step)} {otherwise}.", *explain(checks)])
+        raise HeadroomError(message, changed=view.folder.changed)
+
+
+def _outcome(view: View, step: Step) -> Result:
+    folder, files = view.folder, _evidence_files(view.lab, step)
+    paths = [folder.path / file for file in files if folder.has(file)]
+    return {"changed": folder.changed, "files": paths, "ansible_facts": folder.facts(files)}
+
+
+def _skipped(view: View, step: Step, reason: str) -> Result:
+    return {"changed": view.folder.changed, "skipped": True, "msg": f"{view.lab.label(step)} is skipped: {reason}"}

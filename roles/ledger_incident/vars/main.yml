@@ -1,0 +1,2 @@
+---
+__ledger_incident_dest: "{{ ledger_incident_dest | headroom.k8s.user_path }}"

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+from ansible_collections.headroom.k8s.plugins.module_utils._io.compaction import compacted
 from ansible_collections.headroom.k8s.plugins.module_utils._io.snapshots import write_snapshot
 from ansible_collections.headroom.k8s.plugins.module_utils._model.cluster import Cluster
 from ansible_collections.headroom.k8s.plugins.module_utils._model.kinds import ALL_KINDS, KIND_NAMED
@@ -43,7 +44,10 @@ def write(size: Size, dest: Path, seed: int = 1) -> None:
     for manifest in manifests(size, seed):
         kind = KIND_NAMED[manifest["kind"]]
         objects[kind].append(msgspec.convert(manifest, kind))
-    write_snapshot(Cluster(objects, taken_at=datetime(2026, 1, 2, tzinfo=UTC)), dest)
+    write_snapshot(
+        Cluster({kind: compacted(items) for kind, items in objects.items()}, taken_at=datetime(2026, 1, 2, tzinfo=UTC)),
+        dest,
+    )
 
 
 class _Generator:

@@ -124,9 +124,9 @@ def draw_pod(draw, name, nodes, claims):
         **maybe(draw, 0.2, initContainers=[init]),
         **maybe(draw, 0.15, nodeSelector=draw_labels(draw, NODE_LABELS, 0.4)),
         **maybe(draw, 0.4, tolerations=[draw_toleration(draw) for _ in range(draw.randint(1, 2))]),
-        **maybe(draw, 0.35, topologySpreadConstraints=[draw_spread(draw, key) for key in some(draw, [ZONE, HOST], 2)]),
+        **maybe(draw, 0.5, topologySpreadConstraints=[draw_spread(draw, key) for key in some(draw, [ZONE, HOST], 2)]),
         **maybe(draw, 0.25 * (namespace == "red"), volumes=volumes),
-        **maybe(draw, 0.05, resources={"requests": {"cpu": "2", "memory": "1100Mi"}}),
+        **maybe(draw, 0.05, resources={"requests": {"cpu": "4", "memory": "2100Mi"}}),
         **maybe(draw, 0.01, schedulingGates=[{"name": "example.com/wait"}]),
     }
     return manifest("Pod", name, namespace, labels=draw_labels(draw, POD_LABELS, 0.9), spec=spec)

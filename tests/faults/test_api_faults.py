@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import sys
 
 import pytest
@@ -198,3 +199,12 @@ def test_a_throttled_write_is_sent_again_and_a_delete_names_its_uid(proxy, kubec
     api, path = connection.connect(kubeconfig()), client.path_of(Pod, "written", "red")
     uid = api.create(pod("written"))["metadata"]["uid"]
     assert [api.delete(path, uid=one) for one in ("another", uid, uid)] == [False, True, False]
+
+
+def test_over_a_network_large_answers_come_compressed(cluster, monkeypatch):
+    monkeypatch.setattr(client, "_LOOPBACK", re.compile("no server"))
+    large = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "large", "namespace": "red"}}
+    cluster.api.create(large | {"data": {"text": "abc" * 300_000}})
+    response = cluster.api.call("GET", client.manifest_path(large))
+    assert response.headers["Content-Encoding"] == "gzip"
+    assert response.json()["data"]["text"] == "abc" * 300_000

@@ -14,6 +14,7 @@ from urllib.parse import quote, urlencode
 from .._model.errors import HeadroomError
 from .._model.libraries import LazyLibrary, msgspec
 from .._model.meta import MANAGER, KubeObject
+from .compaction import compacted
 
 urllib3 = LazyLibrary("urllib3")
 
@@ -24,10 +25,11 @@ CONNECT_SECONDS = 5.0
 SILENCE_SECONDS = 20.0
 REQUEST_SECONDS = 60.0
 ATTEMPTS = 4
-PAGE_SIZE = 2000
+PAGE_SIZE = 1000
 LIST_RESTARTS = 2
 
 MERGE_PATCH = "application/merge-patch+json"
+_LOOPBACK = re.compile(r"https?://(127\.[0-9.]+|localhost|\[::1\])(:|/|$)")
 _CONTINUE = re.compile(rb'"continue":\s*"([^"]+)"')
 
 
@@ -199,10 +201,10 @@ class Api:
         with ThreadPoolExecutor(1) as ahead:
             while True:
                 # The token precedes the items, so the next page can be on its way while this one is decoded.
-                early = _CONTINUE.search(body.partition(b'"items"')[0] if len(body) < 4096 else body[:4096])
+                early = _CONTINUE.search(body[:4096].partition(b'"items"')[0])
                 following: Future[bytes] | None = ahead.submit(fetch, early[1].decode()) if early else None
                 page = _decode(body, _page_type(item_type))
-                items += page.items or ()
+                items += compacted(page.items or ())
                 token = page.metadata.get("continue")
                 if not token:
                     return items
@@ -244,6 +246,8 @@ def _send(
 ) -> Response:
     sent = session.headers()
     sent.update({"Accept": "application/json", "Content-Type": "application/json", "User-Agent": MANAGER, **headers})
+    if not _LOOPBACK.match(session.server):  # compression pays only over a network
+        sent["Accept-Encoding"] = "gzip"
     answer = session.pool.request(
         method,
         session.server + target,

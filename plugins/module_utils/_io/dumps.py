@@ -15,6 +15,7 @@ from .._model.libraries import msgspec
 from .._model.meta import TENANT_LABEL, KubeObject, Namespace
 from .._model.pods import Pod
 from .._rules.admission.classes import with_classes
+from .compaction import compacted
 from .manifests import kind_of, to_model
 
 Objects = dict[type[KubeObject], dict[tuple[str, str], Any]]
@@ -70,7 +71,7 @@ class Dump:
     def cluster(
         self, kinds: Iterable[type[KubeObject]], tenant_label: str, saved_at: datetime | None = None
     ) -> Cluster:
-        objects = {kind: [found[key] for key in sorted(found)] for kind, found in self.objects.items()}
+        objects = {kind: compacted(found[key] for key in sorted(found)) for kind, found in self.objects.items()}
         gaps = [
             Gap(kind.kind, "absent", f"the dump holds no {kind.kind}; if the cluster has any, add `{kind.plural}`.")
             for kind in dict.fromkeys(kinds)

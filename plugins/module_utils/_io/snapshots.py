@@ -14,6 +14,7 @@ from .._model.errors import InputError
 from .._model.kinds import ALL_KINDS, Kinds
 from .._model.libraries import Record, msgspec
 from .._model.meta import TENANT_LABEL, KubeObject
+from .compaction import compacted
 from .documents import parse_documents
 from .dumps import Dump
 from .files import MIB, decode_text, read_bytes, write_atomic
@@ -42,7 +43,7 @@ def _file_type() -> Any:
         ("format", Any, None),
         ("taken_at", datetime | None, None),
         ("gaps", tuple[Gap, ...], ()),
-        ("objects", dict[str, msgspec.Raw], {}),
+        ("objects", dict[str, list[msgspec.Raw]], {}),
         ("metadata", dict[str, Any], {}),
         ("items", list[msgspec.Raw] | None, None),
     ]
@@ -137,7 +138,7 @@ def _decode_snapshot(outline: Any, file: Path, kinds: Kinds, tenant_label: str) 
     gaps = [gap for gap in outline.gaps if gap.kind in {kind.kind for kind in kinds}]
     for kind in kinds:
         try:
-            objects[kind] = msgspec.json.decode(outline.objects.get(kind.kind, b"[]"), type=list[kind])  # type: ignore[valid-type]
+            objects[kind] = compacted(map(msgspec.json.Decoder(kind).decode, outline.objects.get(kind.kind, ())))
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise InputError(f"{file} is damaged: {kind.kind}: {error}.") from error
         if kind.kind not in outline.objects:

@@ -9,7 +9,7 @@ from .libraries import msgspec
 from .placement import PodAffinity, PodAffinityTerm, SpreadConstraint
 from .pods import Container, Pod, Requirements
 from .policies import LimitRule
-from .quantity import format_quantity
+from .quantity import format_quantity, to_milli, to_nano
 from .resources import containers_total, is_pod_level
 
 Selecting = TypeVar("Selecting", PodAffinityTerm, SpreadConstraint)
@@ -49,9 +49,10 @@ def _pod_level(pod: Pod, given: Requirements) -> Requirements:
     if not limits:
         return given
     from_limits = {name: quantity for name, quantity in limits.items() if is_pod_level(name)}
+    # The server adds these up before it rounds each container's request.
     from_containers = {
-        name: format_quantity(name, milli)
-        for name, milli in containers_total(pod, "requests").items()
+        name: format_quantity(name, to_milli(f"{nano}n"))
+        for name, nano in containers_total(pod, "requests", to_nano).items()
         if name in ("cpu", "memory")
     }
     return Requirements(from_limits | from_containers | given.requests, limits)

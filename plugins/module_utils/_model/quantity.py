@@ -16,7 +16,7 @@ _GRAMMAR = re.compile(
     r"(?P<sign>[+-]?)(?P<whole>[0-9]{0,100})(?:\.(?P<fraction>[0-9]{0,100}))?"
     r"(?:(?P<binary>[KMGTPE]i)|[eE](?P<exponent>[+-]?[0-9]{1,3})|(?P<decimal>[numkMGTPE]?))"
 )
-_LARGEST_BINARY = (2**63 - 1) * 1000
+_LARGEST_BINARY = (2**63 - 1) * 10**9
 
 
 class QuantityError(InputError):
@@ -26,17 +26,23 @@ class QuantityError(InputError):
 @functools.lru_cache(maxsize=65536, typed=True)
 def to_milli(quantity: Quantity) -> int:
     """'1.5' is 1500 and '1Ki' is 1024000. What is finer than a thousandth rounds away from zero."""
+    nano = to_nano(quantity)
+    return ceil_div(nano, 10**6) if nano >= 0 else nano // 10**6
+
+
+def to_nano(quantity: Quantity) -> int:
+    """The precision that the API server reads, before it rounds."""
     text = str(quantity).strip()
     match = _GRAMMAR.fullmatch(text)
     if not text or not match:
         raise QuantityError(f"{text[:40]!r} is not a quantity; write it like 500m, 1.5, 128Mi or 1e3")
     fraction = match["fraction"] or ""
     digits = int(match["whole"] + fraction or "0") << _POWERS_OF_TWO.get(match["binary"], 0)
-    power = 3 - len(fraction) + int(match["exponent"] or _POWERS_OF_TEN[match["decimal"] or ""])
-    milli: int = digits * 10**power if power >= 0 else ceil_div(digits, 10**-power)
+    power = 9 - len(fraction) + int(match["exponent"] or _POWERS_OF_TEN[match["decimal"] or ""])
+    nano: int = digits * 10**power if power >= 0 else ceil_div(digits, 10**-power)
     if match["binary"]:
-        milli = min(milli, _LARGEST_BINARY)
-    return -milli if match["sign"] == "-" else milli
+        nano = min(nano, _LARGEST_BINARY)
+    return -nano if match["sign"] == "-" else nano
 
 
 def ceil_div(numerator: int, denominator: int) -> int:

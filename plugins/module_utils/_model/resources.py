@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal
 
 from .meta import find_condition
@@ -80,35 +80,37 @@ def without_overhead(pod: Pod, side: Side) -> Resources:
     return sums
 
 
-def containers_total(pod: Pod, side: Side) -> Resources:
+def containers_total(pod: Pod, side: Side, unit: Callable[[Quantity], int] = to_milli) -> Resources:
     """The containers and sidecars together, or the most that any step of initialisation needs."""
     sums: Resources = {}
     for container in pod.spec.containers:
-        add_to(sums, _held_by(container, pod, side))
+        for name, quantity in _held_by(container, pod, side).items():
+            sums[name] = sums.get(name, 0) + unit(quantity)
     if not pod.spec.init_containers:
         return sums
     sidecars: Resources = {}
     peak: Resources = {}
     for container in pod.spec.init_containers:
+        own = {name: unit(quantity) for name, quantity in _held_by(container, pod, side).items()}
         if container.is_sidecar:
-            add_to(sidecars, _held_by(container, pod, side))
+            add_to(sidecars, own)
         else:
-            raise_to(peak, total((sidecars, parse_resources(getattr(container.resources, side)))))
+            raise_to(peak, total((sidecars, own)))
     add_to(sums, sidecars)
     raise_to(sums, peak)
     return sums
 
 
-def _held_by(container: Container, pod: Pod, side: Side) -> Resources:
+def _held_by(container: Container, pod: Pod, side: Side) -> Mapping[str, Quantity]:
     """During a resize in place, a container holds the larger of its old and new size."""
-    wanted = parse_resources(getattr(container.resources, side))
+    wanted: Mapping[str, Quantity] = getattr(container.resources, side)
     for status in pod.status.container_statuses + pod.status.init_container_statuses:
         if status.resources and status.name == container.name and status.resources != container.resources:
-            actual = parse_resources(getattr(status.resources, side))
+            actual: Mapping[str, Quantity] = getattr(status.resources, side)
             pending = find_condition(pod.status.conditions, "PodResizePending")
             if pending and pending.reason == "Infeasible":
                 return actual
-            raise_to(wanted, actual)
+            return {name: max(wanted.get(name, 0), actual.get(name, 0), key=to_milli) for name in {*wanted, *actual}}
     return wanted
 
 

@@ -11,7 +11,7 @@ from ..._model.libraries import msgspec
 from ..._model.placement import NodeAffinity, Toleration
 from ..._model.pods import Pod
 from .filters import pod_affinity, topology_spread, volumes
-from .filters.protocol import ReplicaRule
+from .filters.protocol import Nodes, ReplicaRule
 from .filters.resources import free_for
 from .scheduler import FILTERS, schedule, skipped_for
 from .state import Placement, footprint, host_ports
@@ -27,18 +27,18 @@ _DAEMON_TOLERATIONS = {
 }
 
 
-def count_replicas(placement: Placement, pod: Pod, most: int | None = None) -> int:
+def count_replicas(placement: Placement, pod: Pod, most: int | None = None, among: Nodes | None = None) -> int:
     """Exact, unless several spread or affinity rules interact: then it is what one order of placing reaches."""
-    room, rules = _room_by_node(placement, pod), _rules_for(placement, pod)
+    room, rules = _room_by_node(placement, pod, among), _rules_for(placement, pod)
     most = _limit(placement, pod, most)
     if rules:
         return sum(1 for _ in itertools.islice(_deal(room, rules), most))
     return sum(room.values()) if most is None else min(most, sum(room.values()))
 
 
-def place_replicas(placement: Placement, pod: Pod, count: int) -> list[str]:
+def place_replicas(placement: Placement, pod: Pod, count: int, among: Nodes | None = None) -> list[str]:
     """Place as many of `count` as fit, spread over the nodes, and return the node of each."""
-    dealt = _deal(_room_by_node(placement, pod), _rules_for(placement, pod))
+    dealt = _deal(_room_by_node(placement, pod, among), _rules_for(placement, pod))
     chosen = list(itertools.islice(dealt, _limit(placement, pod, count)))
     for node in chosen:
         placement.place(pod, node)
@@ -55,8 +55,8 @@ def _rules_for(placement: Placement, pod: Pod) -> list[ReplicaRule]:
     return [rule for rule in rules if rule]
 
 
-def _room_by_node(placement: Placement, pod: Pod) -> dict[str, int]:
-    nodes = list(schedule(placement, pod, skip=_REPLICA_RULES).feasible)
+def _room_by_node(placement: Placement, pod: Pod, among: Nodes | None) -> dict[str, int]:
+    nodes = list(schedule(placement, pod, _REPLICA_RULES, among).feasible)
     if host_ports(pod.spec):
         return dict.fromkeys(nodes, 1)
     needs = [(milli, free_for(placement, pod, name)) for name, milli in footprint(pod).items() if milli > 0]

@@ -25,6 +25,13 @@ def rule_for(placement: Placement, pod: Pod) -> Spread | None:
     return Spread(placement, pod, hard) if hard else None
 
 
+def included_nodes(placement: Placement, pod: Pod, constraint: SpreadConstraint, nodes: Nodes) -> Nodes:
+    """Those whose domains and pods the constraint counts."""
+    if constraint.node_affinity_policy == "Honor":
+        nodes = selected(placement, pod, nodes)
+    return nodes - untolerated(placement, pod) if constraint.node_taints_policy == "Honor" else nodes
+
+
 class Spread:
     def __init__(self, placement: Placement, pod: Pod, constraints: list[SpreadConstraint]) -> None:
         self._nodes = placement.nodes
@@ -50,10 +57,7 @@ class _Tally:
     """One constraint's pods by domain. A domain may take one more while it holds at most `ceiling`."""
 
     def __init__(self, placement: Placement, pod: Pod, constraint: SpreadConstraint, nodes: Nodes) -> None:
-        if constraint.node_affinity_policy == "Honor":
-            nodes = selected(placement, pod, nodes)
-        if constraint.node_taints_policy == "Honor":
-            nodes = nodes - untolerated(placement, pod)
+        nodes = included_nodes(placement, pod, constraint, nodes)
         self.key = constraint.topology_key
         self.counts = {value: 0 for value, names in placement.labelled(self.key).items() if not names.isdisjoint(nodes)}
         selector = constraint.label_selector

@@ -1,0 +1,127 @@
+"""A number for each tenant, from a dictionary, a CSV or a PromQL query."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from .._model.errors import InputError
+from .._model.text import some
+from .csv_input import Header, find_header, quoted
+from .files import read_text
+from .prometheus import Prometheus
+
+RANGE = "$__range"
+_GROUPING = re.compile(r"[\s'\u2019]")
+_AMBIGUOUS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+# How a number looks when its decimal mark is a dot, and when it is a comma.
+_SPELLINGS = {
+    mark: re.compile(
+        rf"[+-]?([0-9]*|[1-9][0-9]{{0,2}}([{group}][0-9]{{2,3}})*[{group}][0-9]{{3}})([{mark}][0-9]*)?([eE][+-]?[0-9]+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+
+
+def checked_activity(entries: Iterable[tuple[object, object]], source: object = "activity") -> dict[str, float]:
+    """A tenant that appears more than once gets the sum."""
+    activity: dict[str, float] = defaultdict(float)
+    for tenant, value in entries:
+        if not str(tenant).strip():
+            raise InputError(f"{source}: the value {quoted(value)} has no tenant.")
+        activity[str(tenant)] += checked_number(value, f"{source}: the activity of {quoted(tenant)}")
+    if not any(activity.values()):
+        problem = "the activity is zero for every tenant" if activity else "the activity has no tenants"
+        raise InputError(f"{source}: {problem}, so it cannot split a cost.")
+    return dict(activity)
+
+
+def checked_number(value: object, what: str) -> float:
+    try:
+        number = float(str(value))
+    except ValueError:
+        raise InputError(f"{what} is {quoted(value)}, which is not a number such as 1234.5.") from None
+    if math.isnan(number):
+        raise InputError(f"{what} is NaN; it must be a number.")
+    if not 0 <= number < 1e30:
+        raise InputError(f"{what} is {'negative' if number < 0 else 'infinite or too large'} ({value}).")
+    return number
+
+
+def query_activity(prometheus: Prometheus, promql: str, start: int, end: int) -> dict[str, float]:
+    samples = prometheus.query(promql.replace(RANGE, f"{end - start}s"), end)
+    labels = {label for sample in samples for label in sample.labels} - {"__name__"}
+    if samples and "tenant" not in labels and len(labels) != 1:
+        raise InputError(
+            f"The activity query must give a `tenant` label or only one, not {some(sorted(labels)) or 'none'}."
+        )
+    label = "tenant" if "tenant" in labels else min(labels, default="")
+    return checked_activity(((sample.labels.get(label, ""), sample.value) for sample in samples), "The activity query")
+
+
+def read_activity(path: Path) -> dict[str, float]:
+    text = read_text(path)
+    header = find_header(io.StringIO(text, newline=""), ["tenant"], path)
+    reader = csv.reader(
+        io.StringIO(text, newline="").readlines()[header.line :], delimiter=header.separator, skipinitialspace=True
+    )
+    tenant_at, value_at = header.names.index("tenant"), _value_column(header, path)
+    rows = []
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row] + [""] * len(header.names)
+            if any(cells[len(header.names) :]):
+                raise InputError(
+                    f"{path}, line {header.line + reader.line_num}: the row has more cells than the header."
+                )
+            if any(cells):
+                rows.append((cells[tenant_at], _GROUPING.sub("", cells[value_at])))
+    except csv.Error as error:
+        raise InputError(f"{path}, line {header.line + reader.line_num}: {error}.") from error
+    mark = _decimal_mark([value for _, value in rows], header, path)
+    group = "," if mark == "." else "."
+    entries = [
+        (tenant, value.replace(group, "").replace(mark, ".") if _SPELLINGS[mark].fullmatch(value) else value)
+        for tenant, value in rows
+    ]
+    return _without_total(checked_activity(entries, path), path)
+
+
+def _value_column(header: Header, path: Path) -> int:
+    others = [name for name in header.names if name not in ("tenant", "")]
+    named = [name for name in others if name in ("activity", "value")] or others
+    if len(named) != 1:
+        raise InputError(
+            f"{path} needs one column beside `tenant`, or one named `activity`; it has {some(others) or 'none'}."
+        )
+    return header.names.index(named[0])
+
+
+def _decimal_mark(values: Sequence[str], header: Header, path: Path) -> str:
+    """The one under which all numbers read. Only in a file separated by commas is 1.234 taken at its word."""
+    numbers = [value for value in values if any(spelling.fullmatch(value) for spelling in _SPELLINGS.values())]
+    marks = [mark for mark, spelling in _SPELLINGS.items() if all(map(spelling.fullmatch, numbers))]
+    if not marks:
+        raise InputError(f"{path} mixes decimal dots and decimal commas. Write numbers such as 1234.5.")
+    for value in numbers if len(marks) > 1 else ():
+        if _AMBIGUOUS.fullmatch(value) and (header.separator != "," or "," in value):
+            raise InputError(
+                f"{path}: in {quoted(value)}, the mark may be decimal or group thousands. Write it such as 1234.5."
+            )
+    return marks[0]
+
+
+def _without_total(activity: Mapping[str, float], path: Path) -> dict[str, float]:
+    """A spreadsheet's row of totals would take half of the cost."""
+    rest = {
+        tenant: value for tenant, value in activity.items() if not re.fullmatch(r"(?i)(grand )?total:?|sum", tenant)
+    }
+    for name in activity.keys() - rest.keys():
+        if not math.isclose(activity[name], sum(rest.values()), rel_tol=1e-3):
+            raise InputError(f"{path}: the row {quoted(name)} looks like a total, but is not the sum of the others.")
+    return rest

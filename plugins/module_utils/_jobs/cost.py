@@ -1,0 +1,87 @@
+"""Cost by tenant: the answer and its text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from .._model.autoscalers import PodMetrics
+from .._model.cluster import Cluster
+from .._model.errors import InputError
+from .._model.kinds import ADMISSION_KINDS, Kinds
+from .._model.libraries import msgspec
+from .._model.meta import Namespace
+from .._model.nodes import Node
+from .._model.text import counted, printable, some, table
+from .._model.usage import History
+from .._model.workloads import WORKLOAD_KINDS
+from .._rules.cost.bill import Bill
+from .._rules.cost.ledger import Ledger, ledger_of_history, ledger_of_moment
+from .._rules.cost.split import Split, split
+
+COST_KINDS: Kinds = (*ADMISSION_KINDS, *WORKLOAD_KINDS, Node, PodMetrics)
+
+
+class CostSplit(Split, frozen=True):
+    coverage: float
+    currency: str
+    method: str
+    basis: str
+    notes: list[str]
+    lines: list[str]
+
+
+def answer_cost(bill: Bill, history: History | None, cluster: Cluster | None) -> CostSplit:
+    usual = "max" if history else "requests"
+    method = bill.method or ("activity" if bill.activity else usual)
+    pods_by = usual if method == "activity" else method
+    if cluster and cluster.hides(Namespace):
+        cluster.require(Namespace)  # their labels name the tenants
+    ledger: Ledger | None = None
+    if history:
+        ledger, basis, scope = ledger_of_history(history, cluster, pods_by), "history", history.period
+    elif cluster:
+        ledger, basis = ledger_of_moment(cluster, pods_by, bill.hours), "snapshot"
+        scope = "one moment" if bill.total is not None else f"one moment priced for {bill.hours:g} hours"
+    elif bill.total is not None and bill.activity and not bill.activity_namespaces:
+        basis, scope = "activity", "the whole bill"
+    else:
+        raise InputError("There is nothing to split the cost by. Set kubeconfig, snapshot, usage or prometheus_url.")
+    parts = split(bill, ledger, cluster.contact_for if cluster else lambda _: None)
+    notes = list(_notes(bill, ledger, parts))
+    lines = [f"{parts.total:,} {bill.currency} by {method}, {scope}", "", *_table(parts), "", *notes]
+    return CostSplit(
+        **msgspec.structs.asdict(parts),
+        coverage=round(ledger.coverage, 6) if ledger else 1.0,
+        currency=bill.currency,
+        method=method,
+        basis=basis,
+        notes=notes,
+        lines=list(map(printable, lines)),
+    )
+
+
+def _notes(bill: Bill, ledger: Ledger | None, parts: Split) -> Iterator[str]:
+    if ledger is None:
+        yield "No cluster was read, so idle and shared cost are part of what the activity splits."
+        return
+    if parts.unallocated:
+        estimate = "" if bill.total is not None else ", at the mean cost of the time that has data"
+        yield f"There is data for {ledger.coverage:.1%} of the period. The rest is unallocated{estimate}."
+    yield from ledger.notes
+    if bill.activity and not bill.activity_namespaces:
+        holders = {holder for pool in ledger.pools for holders in pool.charged.values() for holder in holders}
+        tenants = {holder.tenant for holder in holders if holder.namespace not in bill.shared_namespaces}
+        if silent := sorted(tenants - bill.activity.keys()):
+            yield f"{counted(len(silent), 'tenant')} with pods but no activity paid nothing: {some(silent)}."
+
+
+def _table(parts: Split) -> list[str]:
+    def row(name: str, cost: Decimal, owner: str | None = None) -> tuple[str, ...]:
+        share = cost / parts.total if parts.total else 0
+        return name, f"{cost:>{width},}", f"{share:>6.1%}", owner or ""
+
+    width = len(f"{parts.total:,}")
+    apart = {"(idle)": parts.idle, "(shared)": parts.shared, "(unallocated)": parts.unallocated}
+    rows = [row(one.tenant, one.cost, one.owner) for one in parts.tenants]
+    return table(("TENANT", "COST", "SHARE", "OWNER"), rows + [row(name, cost) for name, cost in apart.items() if cost])

@@ -1,0 +1,178 @@
+import random
+from decimal import Decimal
+
+import pytest
+from ansible_collections.headroom.k8s.plugins.module_utils._io.waiting import wait_for
+from support.running import run, run_module
+from support.usage import (
+    GIB,
+    TENANT,
+    Trace,
+    container,
+    deployment,
+    manifest,
+    node,
+    pod,
+    pod_of,
+    write_dump,
+    write_usage,
+)
+
+
+def quarters(namespace, name, count, **more):
+    """A pod that requests so many quarters of a node."""
+    return pod(namespace, name, container(cpu=str(2 * count), memory=f"{8 * count}Gi"), **more)
+
+
+CLUSTER = [
+    node(),
+    node("node-2"),
+    manifest("Namespace", "shop", labels={TENANT: "red"}),
+    manifest("Namespace", "stock", labels={TENANT: "red"}),
+    quarters("shop", "web", 1),
+    quarters("stock", "db", 1),
+    quarters("shop", "guest", 1, labels={TENANT: "blue"}),
+    quarters("kube-system", "dns", 1),
+    quarters("kafka", "broker", 2, on="node-2"),
+    quarters("shop", "waiting", 4, on="", phase="Pending"),
+    quarters("shop", "done", 2, on="node-2", phase="Succeeded"),
+]
+
+
+@pytest.fixture
+def cost(tmp_path):
+    def cost(manifests=CLUSTER, traces=(), **options):
+        if manifests:
+            options["snapshot"] = write_dump(tmp_path / "dump.json", *manifests)
+        if traces:
+            options["usage"] = write_usage(tmp_path / "usage.csv", traces)
+        return run_module("cost_info", options)
+
+    return cost
+
+
+def parts(result):
+    assert not result.get("failed"), result["msg"]
+    found = {one["tenant"]: one["cost"] for one in result["tenants"]}
+    found |= {name: result[name] for name in ("idle", "shared", "unallocated") if result[name]}
+    assert sum(Decimal(str(value)) for value in found.values()) == Decimal(str(result["total"]))
+    return found
+
+
+def test_one_moment_is_split_by_requests(cost):
+    result = cost(total_cost=800)
+    assert parts(result) == {"red": 200, "blue": 100, "kafka": 200, "shared": 100, "idle": 200}
+    assert (result["method"], result["basis"], result["coverage"]) == ("requests", "snapshot", 1)
+    assert "one moment's split" in result["notes"][0]
+    assert next(one for one in result["tenants"] if one["tenant"] == "red")["namespaces"] == ["shop", "stock"]
+
+
+def test_idle_and_shared_cost_are_spread_on_request(cost):
+    assert parts(cost(total_cost=800, spread_idle=True)) == {"red": 280, "blue": 140, "kafka": 280, "shared": 100}
+    assert parts(cost(total_cost=800, spread_idle=True, spread_shared=True)) == {"red": 320, "blue": 160, "kafka": 320}
+
+
+def test_activity_splits_one_service_or_all_pods_or_the_whole_bill(cost):
+    activity = {"red": 1, "<script>": 3}
+    service = cost(total_cost=800, activity=activity, activity_namespaces=["kafka"])
+    assert parts(service) == {"red": 250, "blue": 100, "<script>": 150, "shared": 100, "idle": 200}
+    everything = cost(total_cost=800, method="activity", activity=activity)
+    assert parts(everything) == {"red": 125, "<script>": 375, "shared": 100, "idle": 200}
+    assert "no activity paid nothing: blue, kafka" in everything["notes"][-1]
+    assert parts(cost(None, total_cost=100, activity={"a": 1, "b": 1, "c": 1})) == {"a": 33.34, "b": 33.33, "c": 33.33}
+
+
+def test_prices_make_the_total_and_gpus_count(cost):
+    gpu = {"nvidia.com/gpu": "2"}
+    cluster = [node(**gpu), pod("ml", "train", container(cpu="1", memory="1Gi", limits={"nvidia.com/gpu": "1"}))]
+    prices = {"cpu": 1, "memory": 0.5, "gpu": 10}
+    assert parts(cost(cluster, prices=prices, start="2026-03-01", end="2026-03-01T10:00")) == {"ml": 115, "idle": 325}
+    assert parts(cost(cluster, total_cost=100))["ml"] > 40
+    assert "prices has no `gpu`" in cost(cluster, prices={"cpu": 1, "memory": 1})["msg"]
+
+
+def test_a_pod_pays_the_price_of_its_own_node(cost):
+    cluster = [node(), node("node-2", {"node.kubernetes.io/instance-type": "spot"})]
+    cluster += [quarters("a", "p", 2), quarters("b", "p", 2, on="node-2")]
+    assert parts(cost(cluster, node_prices={"node-1": 1, "spot": 0.2})) == {"a": 365, "b": 73, "idle": 438}
+    assert "neither the node node-2 nor its instance type spot" in cost(cluster, node_prices={"node-1": 1})["msg"]
+
+
+def test_the_parts_add_up_to_the_cent(cost):
+    draw = random.Random(6)
+    for _ in range(25):
+        namespaces = ["kube-system", *"abcdefg"]
+        pods = [pod(draw.choice(namespaces), f"p{n}", container(cpu=f"{draw.randrange(1, 900)}m")) for n in range(30)]
+        total = draw.randrange(10 ** draw.randrange(1, 12)) / 100
+        result = cost(
+            [node(), *pods], total_cost=total, spread_idle=draw.random() < 0.5, spread_shared=draw.random() < 0.5
+        )
+        assert result["total"] == total
+        assert min(parts(result).values()) >= 0
+
+
+WEEK = {"total_cost": 800, "start": "2026-03-01", "end": "2026-03-09"}
+STAYS = deployment("shop", "web", container(cpu="4", memory="16Gi"))
+HISTORY = [Trace("shop", "web", 2, 8 * GIB, last=6), Trace("gone", "batch", 2, 8 * GIB, last=2)]
+
+
+def test_a_tenant_that_left_still_pays_and_time_without_data_is_unallocated(cost):
+    result = cost([node(), STAYS, pod_of(STAYS)], HISTORY, **WEEK)
+    assert parts(result) == {"shop": 300, "gone": 50, "idle": 250, "unallocated": 200}
+    assert (result["method"], result["basis"], result["coverage"]) == ("max", "history", 0.75)
+    by_use = cost([node(), STAYS, pod_of(STAYS)], HISTORY, method="usage", **WEEK)
+    assert parts(by_use) == {"shop": 150, "gone": 50, "idle": 400, "unallocated": 200}
+
+
+def test_without_nodes_no_idle_cost_is_claimed(cost):
+    result = cost(None, HISTORY, **WEEK)
+    assert parts(result) == {"shop": 450, "gone": 150, "unallocated": 200}
+    assert "idle cost cannot be told apart" in " ".join(result["notes"])
+    assert parts(cost(None, HISTORY, total_cost=90, start="2026-03-02", end="2026-03-04")) == {"shop": 60, "gone": 30}
+
+
+def test_use_beyond_capacity_never_makes_idle_negative(cost):
+    traces = [Trace(name, "web", 8, 32 * GIB) for name in "ab"]
+    assert parts(cost([node()], traces, total_cost=100)) == {"a": 50, "b": 50}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"total_cost": None}, "Set total_cost, prices or node_prices"),
+        ({"total_cost": -5}, "total_cost is negative"),
+        ({"total_cost": "1,200"}, "total_cost is '1,200', which is not a number"),
+        ({"prices": {"ram": 1}}, "prices has `ram`"),
+        ({"activity": {"red": -1, "blue": 2}}, "'red' is negative"),
+        ({"activity": {"red": "NaN"}}, "'red' is NaN"),
+        ({"activity": {"red": 0}}, "zero for every tenant"),
+        ({"activity": "sum(up)"}, "PromQL with prometheus_url"),
+        ({"method": "activity"}, "Set activity"),
+        ({"method": "max", "activity": {"red": 1}}, "would not use it"),
+        ({"activity": {"red": 1}, "activity_namespaces": ["kafak"]}, "names kafak"),
+        ({"method": "usage"}, "needs every PodMetrics"),
+        ({"start": "2026-03-02", "end": "2026-03-01"}, "start must come before end"),
+        ({"start": "3/1/2026"}, "start is '3/1/2026'"),
+    ],
+)
+def test_a_wrong_option_is_named(cost, options, message):
+    assert message in cost(**{"total_cost": 100, **options})["msg"]
+
+
+def test_a_live_cluster_is_split_by_its_metrics_and_not_with_partial_rights(start_cluster, tmp_path):
+    cluster = start_cluster(nodes=1)
+    cluster.add_namespace("shop")
+    busy = quarters("shop", "web", 1)
+    busy["metadata"]["annotations"] = {"headroom.k8s/cpu-usage": "4", "headroom.k8s/memory-usage": "16Gi"}
+    cluster.apply(busy)
+    options = {"kubeconfig": cluster.kubeconfig, "total_cost": 100}
+
+    def measured():
+        return [one["cost"] for one in run_module("cost_info", {**options, "method": "max"}).get("tenants", [])] == [50]
+
+    wait_for(measured, timeout=60, what="the pod to pay for its use")
+    arguments = f'kubeconfig={cluster.kubeconfig} total_cost=100 activity=\'{{"a": 1, "=1+1": 4}}\''
+    output = run(["ansible", "localhost", "-m", "headroom.k8s.cost_info", "-a", arguments], cwd=tmp_path).stdout
+    assert "=1+1     20.00" in output
+    limited = run_module("cost_info", {**options, "kubeconfig": cluster.kubeconfig_for("shop", "default")})
+    assert "This answer needs every" in limited["msg"]

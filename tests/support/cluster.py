@@ -8,8 +8,8 @@ from functools import cached_property
 import yaml
 from ansible_collections.headroom.k8s.plugins.module_utils._io.waiting import wait_for
 from ansible_collections.headroom.k8s.plugins.module_utils._model.libraries import msgspec
+from ansible_collections.headroom.k8s.plugins.module_utils._sandbox import access, lifecycle
 from ansible_collections.headroom.k8s.plugins.module_utils._sandbox import folder as folders
-from ansible_collections.headroom.k8s.plugins.module_utils._sandbox import kubeconfig, lifecycle
 from ansible_collections.headroom.k8s.plugins.module_utils._sandbox import nodes as virtual_nodes
 from ansible_collections.headroom.k8s.plugins.module_utils._sandbox.client import Client
 from ansible_collections.headroom.k8s.plugins.module_utils._sandbox.request import node_group
@@ -80,7 +80,7 @@ class Cluster:
         client.apply(path, {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": service_account}})
         token = client.call("POST", f"{path}/token", {"spec": {"expirationSeconds": 7200}})["status"]["token"]
         target = self.dir / "run" / f"{namespace}.{service_account}.kubeconfig"
-        target.write_text(kubeconfig.render(self.dir, self.port, service_account, token))
+        target.write_text(access.render(self.dir, self.port, service_account, token))
         return target
 
     def stop(self):

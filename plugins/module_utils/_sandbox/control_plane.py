@@ -10,7 +10,7 @@ from pathlib import Path
 from .._io.files import write_atomic
 from .._io.waiting import DeadlineError, wait_for
 from .._model.errors import HeadroomError
-from . import commands, kubeconfig, pki
+from . import access, commands, pki
 from .client import Client
 from .processes import Process
 from .settings import Tuning
@@ -77,7 +77,7 @@ class ControlPlane:
 
         client = Client(self._folder, port)
         for name in ("kube-scheduler", "kube-controller-manager"):
-            config = kubeconfig.render(self._folder, port, f"system:{name}")
+            config = access.render(self._folder, port, f"system:{name}")
             write_atomic(self._folder / "pki" / f"{name}.kubeconfig", config, mode=0o600)
         if tuning.scheduler:
             self._launch(bin_dir, "kube-scheduler", commands.scheduler())

@@ -11,7 +11,7 @@ from .._io.locations import locked
 from .._io.waiting import wait_for
 from .._model.errors import HeadroomError
 from .._model.libraries import Record, msgspec
-from . import binaries, kubeconfig
+from . import access, binaries
 from . import folder as folders
 from . import nodes as virtual_nodes
 from .client import Client
@@ -49,7 +49,7 @@ def start(
         saved = folders.load(folder) or Saved()
         wanted = _wanted(saved, declared, bin_dir, tuning)
         running = _runs_as_wanted(folder, saved, wanted)
-        if running and saved == wanted and kubeconfig.leads_to_sandbox(folder, saved.port):
+        if running and saved == wanted and access.leads_to_sandbox(folder, saved.port):
             return _describe(folder, wanted, changed=False)
         binaries.check_available(Path(wanted.bin_dir) if wanted.bin_dir else None)
         if check_mode:
@@ -115,8 +115,8 @@ def _converge(folder: Path, saved: Saved, wanted: Saved) -> bool:
     changed = not _runs_as_wanted(folder, saved, wanted)
     if changed:
         saved = _boot(folder, saved, wanted)
-    if not kubeconfig.leads_to_sandbox(folder, saved.port):
-        kubeconfig.restore(folder, saved.port)
+    if not access.leads_to_sandbox(folder, saved.port):
+        access.restore(folder, saved.port)
         changed = True
     if saved.nodes != wanted.nodes:
         _declare_nodes(folder, saved, wanted.nodes or {})

@@ -87,6 +87,8 @@ def test_a_malformed_dump_names_file_object_and_field(tmp_path, write, spec, fie
         ("NAME READY\nweb 1/1\n", "not a Kubernetes object"),
         (json.dumps(LISTED)[:-9], "cut short"),
         (f"kind: Pod\nspec: {SECRET}: x: y", "line 2"),
+        ("{apiVersion: v1, kind: node}", "write `kind: Node`"),
+        ("{apiVersion: v1, kind: Deployment}", "`apiVersion: apps/v1`"),
         ("kind: Pod\nkind: Node\n", "twice"),
         (json.dumps(LISTED).encode("utf-16"), "not UTF-8"),
         (json.dumps(LISTED | {"metadata": {"continue": "abc"}}), "one page of a longer list"),

@@ -14,7 +14,7 @@ _SHARED_SPEC = ("containers", "init_containers", "tolerations", "affinity", "top
 
 
 def compacted(items: Iterable[Any]) -> list[Any]:
-    """For objects that were just decoded and that nobody else holds yet. Lists come sorted, so replicas are adjacent."""
+    """For objects just decoded, which nobody else holds yet. Lists come sorted, so replicas are adjacent."""
     assign = msgspec.structs.force_setattr
     kept = []
     previous = Pod()

@@ -16,7 +16,7 @@ from .._model.meta import TENANT_LABEL, KubeObject, Namespace
 from .._model.pods import Pod
 from .._rules.admission.classes import with_classes
 from .compaction import compacted
-from .manifests import kind_of, to_model
+from .manifests import kind_of, refuse_misspelt_kind, to_model
 
 Objects = dict[type[KubeObject], dict[tuple[str, str], Any]]
 _NAME_LABEL = "kubernetes.io/metadata.name"
@@ -35,6 +35,8 @@ class Dump:
             self.seen += 1
             if kind_of(manifest.get("apiVersion"), manifest["kind"]):
                 self.add(to_model(manifest, source))
+            else:
+                refuse_misspelt_kind(manifest, source)
 
     def add(self, item: KubeObject) -> None:
         metadata = item.metadata

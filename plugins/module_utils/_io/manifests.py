@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
@@ -18,6 +19,7 @@ _QUANTITY_MAPS = {
     *("requests", "limits", "overhead", "podFixed", "usage", "hard", "used", "capacity", "allocatable"),
     *("min", "max", "default", "defaultRequest", "maxLimitRequestRatio"),
 }
+_KIND_BY_LETTERS = {name.lower(): kind for name, kind in KIND_NAMED.items()}
 _WITHOUT_QUANTITIES = {"metadata", "affinity", "tolerations", "conditions", "volumes", "ports", "selector"}
 
 
@@ -36,6 +38,16 @@ def kind_of(api_version: object, kind: object) -> type[KubeObject] | None:
     known = KIND_NAMED.get(kind) if isinstance(kind, str) else None
     same_group = known and str(api_version).rpartition("/")[0] == known.api_version.rpartition("/")[0]
     return known if same_group or not api_version else None
+
+
+def refuse_misspelt_kind(manifest: Mapping[str, Any], source: object) -> None:
+    """Other kinds are passed over, but a slip must not make a Node vanish. A custom kind's group has a dot."""
+    letters = re.sub(r"[^a-z]", "", unicodedata.normalize("NFKC", manifest["kind"]).lower())
+    meant = _KIND_BY_LETTERS.get(letters)
+    if meant and "." not in str(manifest.get("apiVersion")).partition("/")[0].strip(" ."):
+        raise ManifestError(
+            source, manifest, "kind", f"write `kind: {meant.kind}` and `apiVersion: {meant.api_version}`"
+        )
 
 
 def to_model(manifest: Mapping[str, Any], source: object) -> KubeObject:

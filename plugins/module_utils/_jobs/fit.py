@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
-from .._io.api import Api, Response, manifest_path, path_of
+from .._io.api import Api, manifest_path, path_of
 from .._io.documents import parse_documents
+from .._io.dry_run import interpret
 from .._io.manifests import ManifestError, to_model
 from .._model.cluster import Cluster
 from .._model.errors import InputError
@@ -15,7 +15,6 @@ from .._model.kinds import KIND_NAMED
 from .._model.libraries import msgspec
 from .._model.meta import MANAGER, Namespace
 from .._model.pods import Pod
-from .._model.redaction import redacted
 from .._model.text import counted, printable
 from .._model.workloads import Workload
 from .._rules.admission.refusal import Refusal, invalid
@@ -24,7 +23,6 @@ from .._rules.fit import Fit, assess, refused
 
 _KINDS = {name: kind for name, kind in KIND_NAMED.items() if issubclass(kind, Pod | Workload)}
 _ENFORCE_LABEL = "pod-security.kubernetes.io/enforce"
-_MODELLED = re.compile(r"exceeded quota:|failed quota:|(usage|ratio) per (Container|Pod) is")
 
 
 def answer_fit(
@@ -61,10 +59,10 @@ def _manifest(definition: Any, namespace: str | None) -> dict[str, Any]:
 
 def _fit(manifest: dict[str, Any], read: Callable[[str], Cluster], api: Api | None) -> Fit:
     try:
-        subject = to_model({**manifest, "apiVersion": _KINDS[manifest["kind"]].api_version}, "The definition")
+        served = {**manifest, "apiVersion": _KINDS[manifest["kind"]].api_version}
+        subject = cast("Pod | Workload", to_model(served, "The definition"))
     except ManifestError as error:
         return refused(Fit(), invalid(error.field, error.problem))
-    assert isinstance(subject, Pod | Workload)
     if problem := next(definition_problems(subject, manifest), None):
         return refused(Fit(), problem)
     cluster = read(subject.namespace)
@@ -90,7 +88,7 @@ def _dry_run(api: Api, subject: Pod | Workload, manifest: Mapping[str, Any]) -> 
         response = api.request(
             "PATCH", manifest_path(manifest), manifest, query={**query, "force": "true"}, headers=headers
         )
-        if isinstance(answer := _interpret(response), Refusal):
+        if isinstance(answer := interpret(response), Refusal):
             return answer
     template = template_of(subject, manifest)
     spec = dict(template["spec"])
@@ -101,26 +99,8 @@ def _dry_run(api: Api, subject: Pod | Workload, manifest: Mapping[str, Any]) -> 
         ]
     metadata = {**(template.get("metadata") or {}), "name": subject.name, "namespace": subject.namespace}
     pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
-    answer = _interpret(api.request("POST", path_of(Pod, None, subject.namespace), pod, query=query))
+    answer = interpret(api.request("POST", path_of(Pod, None, subject.namespace), pod, query=query))
     return in_template(subject, answer) if isinstance(answer, Refusal) and answer.cause == "invalid" else answer
-
-
-def _interpret(response: Response) -> Refusal | bool | None:
-    if response.ok or response.status == 409 or _MODELLED.search(response.message):
-        return True
-    message = redacted(response.message)
-    if response.status == 404 or re.search(r'User ".*" cannot \w+ resource', message):
-        return None
-    if "violates PodSecurity" in message:
-        return Refusal("pod_security", message)
-    if re.search(r"webhook|AdmissionPolicy", message):
-        return Refusal("webhook", message)
-    if "error looking up service account" in message:
-        return invalid("spec.serviceAccountName", message)
-    if field := re.search(r"is invalid: \[?([\w.\[\]/-]+): (.*)", message, re.DOTALL):
-        return invalid(field[1], field[2])
-    malformed = response.status in (400, 422) or "failed to create typed patch object" in message
-    return Refusal("invalid" if malformed else "unknown", message)
 
 
 def _lines(manifest: Mapping[str, Any], fit: Fit) -> Iterator[str]:

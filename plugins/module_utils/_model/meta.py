@@ -39,7 +39,6 @@ class Annotations(Wire, frozen=True):
     helm_release: str | None = field(default=None, name="meta.helm.sh/release-name")
     default_storage_class: str | None = field(default=None, name="storageclass.kubernetes.io/is-default-class")
     selected_node: str | None = field(default=None, name="volume.kubernetes.io/selected-node")
-    bind_completed: str | None = field(default=None, name="pv.kubernetes.io/bind-completed")
 
 
 class OwnerReference(Wire, frozen=True):

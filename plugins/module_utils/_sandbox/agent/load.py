@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
@@ -23,6 +24,7 @@ class Load:
 
     def __init__(self, client: Client) -> None:
         self._find = cache(client.find)
+        self._serving = cache(self._count_serving)
 
     def of_pod(self, pod: Manifest) -> list[Manifest]:
         return [{"name": name, "usage": _written(amounts)} for name, amounts in self._usage(pod).items()]
@@ -60,14 +62,13 @@ class Load:
             if setting := annotations.get(f"{PREFIX}{resource}-usage"):
                 return setting, Fraction(1)
             if setting := annotations.get(f"{PREFIX}total-{resource}-usage"):
-                return setting, Fraction(1, self._serving(pod)) if _serves(pod) else Fraction()
+                sharers = self._serving(pod["metadata"]["namespace"])[self._workload(pod)]
+                return setting, Fraction(_serves(pod), sharers or 1)
         return "0", Fraction()
 
-    def _serving(self, pod: Manifest) -> int:
-        """How many pods of this pod's workload take a share."""
-        workload = self._workload(pod)
-        neighbours = self._pods(f"/api/v1/namespaces/{pod['metadata']['namespace']}")
-        return sum(_serves(other) and self._workload(other) == workload for other in neighbours) or 1
+    def _count_serving(self, namespace: str) -> Counter[str]:
+        """How many pods of each workload take a share."""
+        return Counter(self._workload(pod) for pod in self._pods(f"/api/v1/namespaces/{namespace}") if _serves(pod))
 
     def _workload(self, pod: Manifest) -> str:
         return str([pod, *self._owners(pod)][-1]["metadata"]["uid"])

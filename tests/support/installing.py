@@ -34,7 +34,8 @@ class Stranger:
     """Has only ansible-core at first. Shares the binary cache, and nothing else of ours."""
 
     def __init__(self, folder, ansible_core=None):
-        self.home, self.venv = folder / "home", folder / "new venv"
+        # ansible-core 2.17 cannot run any module with a Python whose path has a space.
+        self.home, self.venv = folder / "home", folder / ("venv" if ansible_core else "new venv")
         self.home.mkdir()
         venv.create(self.venv, symlinks=True)
         tested = {found.name: found.version for found in importlib.metadata.distributions()}

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from .labels import LabelSelector
 from .meta import Condition, KubeObject, Metadata, OwnerReference, Wire
-from .pods import Pod, PodTemplate
+from .pods import Pod, PodTemplate, Present
 from .redaction import redact_message
 from .storage import PersistentVolumeClaim
 
@@ -66,6 +66,7 @@ class WorkloadStatus(Wire, frozen=True):
     current_number_scheduled: int = 0
     updated_number_scheduled: int = 0
     number_ready: int = 0
+    active: int | tuple[Present, ...] = 0  # a Job counts its pods, a CronJob lists its Jobs
     succeeded: int = 0
     failed: int = 0
     start_time: datetime | None = None

@@ -1,0 +1,163 @@
+"""Plan a workload's recovery, or make it: change the platform, wait for the scheduler, and undo if that fails."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+
+from .._io.api import Api
+from .._io.changes import apply_change, prompt_controller, undo_change, wait_until_enforced
+from .._io.cluster import read_cluster
+from .._io.waiting import DeadlineError, wait_for
+from .._model.cluster import Cluster, Owner
+from .._model.errors import HeadroomError, InputError
+from .._model.libraries import Record
+from .._model.meta import TENANT_LABEL
+from .._model.pods import Pod
+from .._model.text import counted, some
+from .._model.workloads import WORKLOAD_KINDS
+from .._rules.triage.examination import examine
+from .._rules.triage.findings import Change, Finding, Remedy
+from .._rules.triage.progress import Progress, find_family, progress_of, short_controllers, specs_changed
+from .._rules.triage.scene import Scene
+from .._rules.triage.screen import gap_lines, remedy_lines, wrapped
+from .._rules.triage.triage import TRIAGE_KINDS, Scope, findings_of, in_scope
+
+PROMPT_SECONDS = 2
+READY_SECONDS = 10
+
+
+class Recovery(Record, frozen=True):
+    changed: bool
+    findings: tuple[Finding, ...]
+    plan: tuple[Remedy, ...]
+    applied: str | None
+    before: Progress
+    after: Progress | None
+    lines: list[str]
+
+
+def plan_recovery(cluster: Cluster, owner: Owner) -> Recovery:
+    scene = Scene(cluster)
+    top = find_family(in_scope(cluster, Scope(namespace=owner.namespace)), owner)
+    findings = tuple(findings_of(scene, top, examine(scene, top)))
+    plan = next((finding.remedies for finding in findings if finding.remedies), ())
+    before = progress_of(scene, top)
+    lines = [f"{'/'.join(top.key)}: {before}."]
+    for finding in findings:
+        lines += wrapped(f"{finding.cause}, {counted(finding.pods, 'pod')}: {finding.detail}")
+    for number, remedy in enumerate(plan, 1):
+        lines += [f"Remedy {number}, {remedy.id}{'' if remedy.applicable else ' (not for recover to apply)'}:"]
+        lines += remedy_lines(remedy, "  ")
+    if not plan:
+        lines.append("No platform-side remedy is known to work." if findings else "There is nothing to recover.")
+    for text in dict.fromkeys(text for finding in findings for text in finding.owner_changes):
+        lines += wrapped(text, "For its owner to decide: ")
+    return Recovery(False, findings, plan, None, before, None, [*lines, *gap_lines(cluster.gaps)])
+
+
+def recover(
+    api: Api,
+    owner: Owner,
+    remedy: str | None = None,
+    timeout: float = 60,
+    *,
+    tenant_label: str = TENANT_LABEL,
+    check_mode: bool = False,
+) -> Recovery:
+    cluster = read_cluster(api, TRIAGE_KINDS, namespaces=[owner.namespace], tenant_label=tenant_label)
+    planned = plan_recovery(cluster, owner)
+    findings, plan, before = planned.findings, planned.plan, planned.before
+    if all(finding.cause == "throttled" for finding in findings):
+        return Recovery(False, findings, plan, None, before, before, planned.lines)
+    chosen = _choose(planned, remedy)
+    if check_mode:
+        return Recovery(True, findings, plan, None, before, None, [*planned.lines, f"Would apply {chosen.id}."])
+    watch = _Watch(api, cluster, owner, prompts=chosen.id.startswith(("raise_quota", "retry")))
+    made: list[Change] = []
+    try:
+        for change in chosen.changes:
+            made.append(change)  # first: a write that got no answer may still have happened
+            apply_change(api, change)
+        wait_until_enforced(api, chosen.changes, timeout)
+        wait_for(watch.placed, timeout=timeout, what=lambda: f"the pods to be placed ({watch.latest or before})")
+    except HeadroomError as error:
+        undone, outcome = _undo(api, made)
+        result = {"plan": plan, "before": before, "after": watch.latest, "undone": undone, "changed": not undone}
+        raise HeadroomError(f"The remedy {chosen.id} did not work. {error} {outcome}", **result) from error
+    after = watch.settled(min(timeout, READY_SECONDS))
+    proof = "That proves placement and readiness." if after.ready >= after.wanted else "That proves placement only."
+    lines = [
+        *planned.lines,
+        f"Applied {chosen.id}. Now {after}, on {some(after.nodes)}; its spec is unchanged. {proof}",
+    ]
+    return Recovery(True, findings, plan, chosen.id, before, after, lines)
+
+
+def _choose(planned: Recovery, name: str | None) -> Remedy:
+    plan, result = planned.plan, {"plan": planned.plan, "findings": planned.findings, "lines": planned.lines}
+    if not plan:
+        reasons = " ".join(f"{finding.cause}: {finding.detail}" for finding in planned.findings)
+        raise HeadroomError(f"No platform-side remedy is known to work, so nothing was changed. {reasons}", **result)
+    named = [one for number, one in enumerate(plan, 1) if name in (None, one.id, str(number))]
+    ids = ", ".join(one.id for one in plan)
+    if not named:
+        raise InputError(f"The plan has no remedy {name}. It has: {ids}.", **result)
+    applicable = [one for one in named if one.applicable]
+    if not applicable:
+        advice = " ".join((named[0].summary, *named[0].cautions))
+        raise HeadroomError(f"This remedy is not for recover to apply, so nothing was changed. {advice}", **result)
+    if len(applicable) > 1:
+        raise InputError(f"The plan has several remedies. Choose one with `remedy`: {ids}.", **result)
+    return applicable[0]
+
+
+def _undo(api: Api, made: Sequence[Change]) -> tuple[bool, str]:
+    """Whether all is as it was, and that in words."""
+    failures = []
+    for change in reversed(made):
+        try:
+            undo_change(api, change)
+        except HeadroomError as error:
+            failures.append(f"{change.kind} {change.name} still needs the patch {change.undo}: {error}")
+    if failures:
+        return False, f"The change could not be undone. {' '.join(failures)}"
+    return True, "The change was undone." if made else "Nothing was changed."
+
+
+class _Watch:
+    """Follows one workload in its namespace. Everything else stays as it was first read."""
+
+    def __init__(self, api: Api, cluster: Cluster, owner: Owner, *, prompts: bool) -> None:
+        self._api, self._cluster, self._owner, self._prompts = api, cluster, owner, prompts
+        self._first = find_family(in_scope(cluster, Scope(namespace=owner.namespace)), owner)
+        self._prompted = -float(PROMPT_SECONDS)
+        kinds = {member.key[1] for member in self._first.members()} | {Pod.kind, "ReplicaSet", "Job"}
+        readable = [kind for kind in (Pod, *WORKLOAD_KINDS) if not cluster.hides(kind, owner.namespace)]
+        self._kinds = [kind for kind in readable if kind.kind in kinds]
+        self.latest: Progress | None = None
+
+    def placed(self) -> bool:
+        return not self._look().waiting
+
+    def settled(self, timeout: float) -> Progress:
+        """Readiness is the workload's own business: it is given a moment, and never undoes a placement."""
+        latest = self.latest or self._look()
+        try:
+            return wait_for(lambda: ((now := self._look()).settled and now) or None, timeout=timeout, what="readiness")
+        except DeadlineError:
+            return self.latest or latest
+
+    def _look(self) -> Progress:
+        namespace = self._owner.namespace
+        cluster = self._cluster.with_objects({kind: self._api.items(kind, namespace) for kind in self._kinds})
+        scene = Scene(cluster)
+        top = find_family(in_scope(cluster, Scope(namespace=namespace)), self._owner)
+        if specs_changed(self._first, top):
+            raise HeadroomError("Someone changed the workload meanwhile, so its pods prove nothing about the remedy.")
+        self.latest = progress_of(scene, top)
+        if self._prompts and time.monotonic() > self._prompted + PROMPT_SECONDS:
+            for workload in short_controllers(scene, top):
+                prompt_controller(self._api, workload)
+            self._prompted = time.monotonic()
+        return self.latest

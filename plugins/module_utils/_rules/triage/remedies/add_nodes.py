@@ -1,0 +1,115 @@
+"""The size and number of nodes to add."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Sequence
+
+from ...._model.libraries import Record, msgspec
+from ...._model.meta import Metadata
+from ...._model.nodes import HOSTNAME_LABEL, Node, NodeSpec, NodeStatus
+from ...._model.pods import Pod
+from ...._model.quantity import ceil_div, format_quantity
+from ...._model.resources import Resources, amount, describe, raise_to, total
+from ...._model.text import counted
+from ...scheduling.state import NodeState, Placement, footprint
+from ..demand import Batch, fill, size
+from ..findings import NewNodes
+from ..nodes import eligible_nodes, ignoring_cordons, ignoring_labels, label_choices, topology_keys
+from ..pools import holds_when_empty
+from ..scene import Scene
+from .label import wanted_labels
+from .steps import Step
+
+MOST_MODELS = 12
+MOST_NODES = 200
+
+
+class Model(Record, frozen=True):
+    """A node to copy, with the pods that every such node runs. `labels` are those that matter to the workload."""
+
+    node: Node
+    daemons: tuple[Pod, ...]
+    labels: dict[str, str]
+    like: str | None
+
+
+def node_models(scene: Scene, pod: Pod) -> list[Model]:
+    """The commonest size that can hold the pod, once for each zone that its rules tell apart. Outside any trial."""
+    placement, tolerant = scene.placement, ignoring_cordons(pod)
+    own = eligible_nodes(placement, tolerant)
+    sizes = scene.pools.of(
+        own or eligible_nodes(placement, ignoring_labels(tolerant)) or frozenset(placement.nodes)
+    ).sizes
+    choices, keys = label_choices(pod), [key for key in topology_keys(pod) if key != HOSTNAME_LABEL]
+    if not sizes or not choices:
+        return []
+    needs = footprint(pod)
+    fitting = [states for states in sizes if holds_when_empty(states[0], needs)] or sizes
+    by_domain: dict[object, NodeState] = {}
+    for state in itertools.chain.from_iterable(fitting) if keys else fitting[0][:1]:
+        by_domain.setdefault(tuple(map(state.node.labels.get, keys)), state)
+    wanted = wanted_labels(choices[0])
+    return [_model(state, pod, wanted, keys, bool(own)) for state in list(by_domain.values())[:MOST_MODELS]]
+
+
+def _model(state: NodeState, pod: Pod, wanted: dict[str, str], keys: Sequence[str], eligible: bool) -> Model:
+    daemons = tuple(one for one in state.pods if one.controller and one.controller.kind in ("DaemonSet", "Node"))
+    allocatable = dict(state.allocatable)
+    raise_to(allocatable, total(map(footprint, (pod, *daemons))))
+    labels = state.node.labels if eligible else state.node.labels | wanted
+    status = NodeStatus(allocatable={name: format_quantity(name, milli) for name, milli in allocatable.items()})
+    node = Node(Metadata(labels=labels), NodeSpec(), status)
+    matter = {key: labels[key] for key in (*wanted, *keys) if key in labels}
+    return Model(node, daemons, matter, state.node.name if eligible and allocatable == state.allocatable else None)
+
+
+def add_nodes(scene: Scene, batches: Sequence[Batch], models: Sequence[Model]) -> Step | None:
+    placement, left = scene.placement, list(batches)
+    added: Counter[int] = Counter()
+    # Without rules that look across nodes, every further node takes as many pods as the first.
+    pod = left[0].pod
+    alone = len(left) == 1 and not pod.spec.topology_spread_constraints and set(topology_keys(pod)) <= {HOSTNAME_LABEL}
+    misses = 0
+    for index in itertools.cycle(range(len(models))):
+        if not left or misses == len(models) or added.total() == MOST_NODES:
+            break
+        name = _add(placement, models[index], added.total())
+        rest = fill(placement, left)
+        if not (gained := size(left) - size(rest)):
+            placement.drop_node(name)
+            misses += 1
+        elif alone:
+            added[index], left = ceil_div(size(left), gained), []
+        else:
+            added[index], left, misses = added[index] + 1, rest, 0
+    if left:
+        return None
+    new = [
+        NewNodes(count, amount(_size(models[i], pod)), models[i].labels, models[i].like)
+        for i, count in sorted(added.items())
+    ]
+    summary = " and ".join(_described(models[index], count, pod) for index, count in sorted(added.items()))
+    cautions = [f"Add them through {name}, not by hand." for name in sorted(scene.autoscalers)]
+    return Step("add_nodes", f"add {summary}", new_nodes=new, cautions=cautions)
+
+
+def _add(placement: Placement, model: Model, number: int) -> str:
+    name = f"new node {number}"  # no real node has a space in its name
+    metadata = Metadata(name=name, labels=model.node.labels | {HOSTNAME_LABEL: name})
+    placement.put_node(msgspec.structs.replace(model.node, metadata=metadata))
+    for daemon in model.daemons:
+        placement.place(daemon, name)
+    return name
+
+
+def _size(model: Model, pod: Pod) -> Resources:
+    asked = {"cpu", "memory", *footprint(pod)} - {"pods"}
+    return {name: milli for name, milli in model.node.allocatable.items() if name in asked}
+
+
+def _described(model: Model, count: int, pod: Pod) -> str:
+    like = f" like {model.like}" if model.like else ""
+    labels = "".join(f", {key}={value}" for key, value in model.labels.items())
+    return f"{counted(count, 'node')}{like} ({describe(_size(model, pod))}{labels})"

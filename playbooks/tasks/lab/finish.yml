@@ -22,6 +22,14 @@
   headroom.k8s.show:
     lines: "{{ lab_plan.lines + lab_observation.lines | default([]) + lab_grade.lines | default([]) }}"
 
+- name: Show the class
+  headroom.k8s.show:
+    lines: >-
+      {{ ansible_play_hosts_all
+         | zip(ansible_play_hosts_all | map('extract', hostvars) | map(attribute='lab_grade.summary', default='not graded.'))
+         | map('join', ': ') | list }}
+  when: ansible_play_hosts_all | length > 1 and inventory_hostname == ansible_play_hosts | last and lab_plan.graded | length > 0
+
 # Skipped steps alone fail only a run that was asked to judge.
 - name: Fail unless the steps passed
   ansible.builtin.fail:

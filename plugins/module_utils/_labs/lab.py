@@ -54,7 +54,7 @@ class Step:
     # Judges the input files alone. Nothing is sent until it passes.
     check_inputs: Checks | None = None
     act: Callable[[Action], None] | None = None
-    # The action is itself the answer, so only solving sends it.
+    # The action is itself the answer, so only solving sends it, and only while `check` fails.
     act_is_answer: bool = False
     # The action only makes the cluster match the inputs. It is sent again when they change, or an object is gone.
     declarative: bool = False

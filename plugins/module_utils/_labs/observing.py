@@ -45,7 +45,7 @@ def observe(view: View) -> dict[str, Any]:
 
 
 def _lines(lab: str, state: dict[str, Any]) -> list[str]:
-    tables = {
+    tables: dict[tuple[str, ...], list[tuple[object, ...]]] = {
         ("NODE", "READY", "CPU", "LABELS"): [
             (
                 node["name"],

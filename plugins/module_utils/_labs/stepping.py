@@ -117,6 +117,8 @@ def _evidence_files(lab: Lab, step: Step) -> list[str]:
 def _is_due(view: View, step: Step) -> bool:
     record = view.folder.action(view.lab.number(step))
     finished = record is not None and record.get("finished")
+    if step.act_is_answer:
+        return status_of(gather(step.check, view)) != "pass"
     if not step.declarative:
         return not finished and not is_recorded(view, step)
     inputs = {file: view.folder.digest(file) for file in step.inputs}

@@ -59,3 +59,12 @@ argument_specs:
       headroom_context:
         description: A context in it.
         type: str
+    examples: |
+      - name: Stage five pods that want a disk which no node has
+        ansible.builtin.import_role:
+          name: headroom.k8s.ledger_incident
+        vars:
+          ledger_incident_name: billing
+          ledger_incident_namespace: default
+          ledger_incident_replicas: 5
+          ledger_incident_node_selector: {example.org/disk: nvme}

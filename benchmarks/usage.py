@@ -1,6 +1,6 @@
 """Reading usage: `rightsize_info` on a CSV beside bare DuckDB, and on Prometheus beside a query for each container.
 
-    .venv/bin/python benchmarks/usage.py [--csv 1000 10000] [--prometheus 500 4000]
+    .venv/bin/python benchmarks/usage.py [--csv 1000 10000] [--prometheus 5000]
 
 The numbers are containers, each with 7 days at 5 minutes.
 """
@@ -27,11 +27,11 @@ import duckdb, sys
 duckdb.execute('''SELECT namespace, workload, container, "timestamp"::DATE, quantile_cont(cpu_cores, 0.95),
     max(memory_bytes) FROM read_csv(?, types = {'timestamp': 'TIMESTAMP'}) GROUP BY ALL''', [sys.argv[1]]).fetchall()
 """
-# The four questions that KRR asks about each container, at our step and with as many connections as we use.
+# The four questions that KRR asks about each container, at our step.
 ONE_BY_ONE = """
 import json, sys, urllib3
 from concurrent.futures import ThreadPoolExecutor
-url, count, end = sys.argv[1:]
+url, count, end, connections = sys.argv[1:]
 pool = urllib3.PoolManager(maxsize=4)
 def ask(n):
     labels = f'{{namespace="team-{n % 50}",pod=~"app-{n}-0",container="app"}}'
@@ -41,7 +41,7 @@ def ask(n):
         query = f"{function} max by (container, pod, job) ({inner})[7d:5m])"
         answer = pool.request("GET", f"{url}/api/v1/query", fields={"query": query, "time": end})
         assert json.loads(answer.data)["data"]["result"]
-with ThreadPoolExecutor(4) as threads:
+with ThreadPoolExecutor(int(connections)) as threads:
     list(threads.map(ask, range(int(count))))
 """
 
@@ -93,17 +93,17 @@ def from_prometheus(containers: int) -> list[object]:
         load_history(folder, series(range(containers)))
         with serve_history(folder) as url:
             mine = timed(rightsize(folder, containers, prometheus_url=url, start=START, end=END), runs=1)
-            peer = timed([sys.executable, "-c", ONE_BY_ONE, url, containers, END], runs=1)
-        return [f"{containers:,}", mine, peer, f"{peer.seconds / mine.seconds:.1f}"]
+            peers = [timed([sys.executable, "-c", ONE_BY_ONE, url, containers, END, n], runs=1) for n in (1, 4)]
+        return [f"{containers:,}", mine, *(f"{one.seconds:.1f} s ({one.seconds / mine.seconds:.1f}x)" for one in peers)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--csv", type=int, nargs="*", default=[1000, 10_000])
-    parser.add_argument("--prometheus", type=int, nargs="*", default=[500, 4000])
+    parser.add_argument("--prometheus", type=int, nargs="*", default=[5000])
     sizes = parser.parse_args()
     print_table(["Containers", "CSV", "rightsize_info", "DuckDB's quantiles alone"], map(from_csv, sizes.csv))
-    header = ["Containers in Prometheus", "rightsize_info", "Four queries a container", "Times as fast"]
+    header = ["Containers in Prometheus", "rightsize_info", "Container by container", "The same, four at a time"]
     print_table(header, map(from_prometheus, sizes.prometheus))
 
 

@@ -149,7 +149,7 @@ def main() -> None:
 
     def answer() -> Rightsizing:
         cluster = read_source(options, RIGHTSIZE_KINDS) if names_cluster(options) else None
-        if (history := read_history(options, cluster)) is None:
+        if (history := read_history(options, cluster, mean_memory=False)) is None:
             raise InputError("Set usage (a CSV file) or prometheus_url.")
         return answer_rightsize(history, cluster, optional_path(options["patch_dir"]), check_mode=module.check_mode)
 

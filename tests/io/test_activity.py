@@ -18,6 +18,7 @@ def read(tmp_path):
         "tenant,requests\nred,1234.5\n=1+1,2000\n",
         "\ufeffMessages in March\r\n\r\nTenant;Messages\r\nred;1.234,5\r\n;\r\n=1+1;2.000\r\n",
         'tenant,note,activity\nred,,"1,234.5"\n=1+1,new,"2,000"\nTotal,,"3,234.5"\n',
+        "tenant,remarks,hits\nred,see 2,1234.5\n=1+1,,2000",
         "value\ttenant\n1 000\t red\n234.5\tred\n2e3\t=1+1",
     ],
 )

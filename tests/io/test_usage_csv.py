@@ -63,6 +63,8 @@ SAVED = {
     "title": '\ufeffUsage, "March"\n\n' + spelled(),
     "windows": spelled().replace("\n", "\r\n"),
     "empty rows": spelled().replace("\n", "\n\n,,,,,,\n"),
+    "mixed line ends": spelled().replace("\n", "\r\n", 5),
+    "a line of spaces": spelled().replace("web-0\n", "web-0\n   \n", 1),
     "spaces": spelled().replace(",", " , "),
     "joined files": spelled().replace("web-0\n", f"web-0\n{','.join(COLUMNS)}\n", 1),
 }
@@ -94,6 +96,7 @@ def test_an_ambiguous_date_needs_a_format(read):
         (f"{START},a,,c,1,1000", "workload is empty"),
         (f"{START},a,b,c,0,5,1000", "Line: 3"),
         (f"{START},a,b", "Line: 3"),
+        (f"{START},a,B,c,1,1000", "'a/B/c' and 'a/b/c' look like one container"),
     ],
 )
 def test_a_bad_row_is_named(read, row, message):

@@ -2,12 +2,14 @@
 
 import base64
 import json
+import ssl
 import threading
 import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from ansible_collections.headroom.k8s.plugins.module_utils._io.debian import PackageError
+from ansible_collections.headroom.k8s.plugins.module_utils._sandbox import pki
 from support.prometheus import load_history, serve_history
 from support.running import run_module
 from support.usage import DAY, GIB, MIB, START, Trace, container, daily_wave, deployment, node, write_dump, write_usage
@@ -49,6 +51,7 @@ def described_cluster():
     yield KILLED.state("kube_pod_container_status_last_terminated_reason", container="app", reason="OOMKilled")
     yield KILLED.state("kube_pod_container_resource_limits", 800 * MIB, container="app", resource="memory")
     done, waiting = Trace("late", "done", last=6), Trace("late", "waiting", last=6)
+    yield from (trace.state("kube_pod_owner", owner_kind="<none>") for trace in (done, waiting))
     yield from done.requests(cpu=4)
     yield done.state("kube_pod_status_phase", phase="Succeeded")
     yield NEW.state("kube_pod_status_phase", 0, phase="Succeeded")
@@ -220,6 +223,17 @@ def test_credentials_go_with_every_query_and_queries_do_not_grow_with_containers
     )
     assert {seen["Authorization"] for seen in front.seen} == {f"Basic {base64.b64encode(b'me:s3cret').decode()}"}
     assert (len(result["recommendations"]), len(front.seen)) == (24, len(for_one))
+
+
+def test_a_private_ca_has_to_be_named(front, tmp_path):
+    pki.ensure(tmp_path)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "server.crt", tmp_path / "server.key")
+    front.socket = context.wrap_socket(front.socket, server_side=True)
+    secure = front.url.replace("http", "https")
+    assert "Set prometheus_ca_cert" in ask("rightsize_info", secure, "fast", prometheus_token="s3cret")["msg"]
+    assert not front.seen
+    assert ask("rightsize_info", secure, "fast", prometheus_ca_cert=tmp_path / "ca.crt")["summary"] == {"sized": 1}
 
 
 @pytest.mark.parametrize(

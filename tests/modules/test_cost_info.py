@@ -67,6 +67,12 @@ def test_one_moment_is_split_by_requests(cost):
     assert next(one for one in result["tenants"] if one["tenant"] == "red")["namespaces"] == ["shop", "stock"]
 
 
+def test_a_dump_without_nodes_is_split_with_no_idle_cost(cost):
+    result = cost(CLUSTER[2:], total_cost=600)
+    assert parts(result) == {"red": 200, "blue": 100, "kafka": 200, "shared": 100}
+    assert "nodes are unknown" in result["notes"][-1]
+
+
 def test_idle_and_shared_cost_are_spread_on_request(cost):
     assert parts(cost(total_cost=800, spread_idle=True)) == {"red": 280, "blue": 140, "kafka": 280, "shared": 100}
     assert parts(cost(total_cost=800, spread_idle=True, spread_shared=True)) == {"red": 320, "blue": 160, "kafka": 320}

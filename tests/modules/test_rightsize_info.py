@@ -135,6 +135,13 @@ def test_raises_must_fit_the_quota_together(size):
     assert "no room for a surge pod" in only(result, "a")["notes"][0]
 
 
+@pytest.mark.parametrize(("hard", "blocked_by"), [("2200m", None), ("2", "quota")])
+def test_a_dump_without_pods_does_not_charge_a_workload_twice(size, hard, blocked_by):
+    quota = manifest("ResourceQuota", "q", "shop", spec={"hard": {"cpu": hard}}, status={"used": {"cpu": "1"}})
+    result = size([Trace("shop", "web", 1)], quota, deployment("shop", "web", container(cpu="500m"), replicas=2))
+    assert only(result)["blocked_by"] == blocked_by
+
+
 def test_only_the_nodes_that_it_may_use_count_for_size(size):
     pinned = deployment("shop", "web", container(cpu="1"), nodeSelector={"pool": "small"})
     traces = [Trace("shop", name, 3) for name in ("web", "free")]

@@ -18,7 +18,7 @@ def test_a_smaller_memory_margin_is_earned_by_a_week_of_agreeing_peaks():
 def test_growth_is_carried_forward_and_decline_is_not():
     growing = days(*range(100, 170, 10))
     assert memory_need(growing) == pytest.approx(190 * 1.15)
-    assert cpu_need(growing) == pytest.approx(190)
+    assert cpu_need(growing) > cpu_need(days(100, 160, 110, 150, 120, 140, 130))
     assert memory_need(days(*range(160, 90, -10))) == pytest.approx(160 * 1.15)
 
 

@@ -46,7 +46,10 @@ def names_cluster(options: Mapping[str, Any]) -> bool:
     return any(options[name] for name in ("snapshot", *_NAMING_A_CLUSTER)) or any(map(os.environ.get, variables))
 
 
-def read_history(options: Mapping[str, Any], cluster: Cluster | None, for_cost: bool = False) -> History | None:
+def read_history(
+    options: Mapping[str, Any], cluster: Cluster | None, for_cost: bool = False, *, mean_memory: bool = True
+) -> History | None:
+    """None without a source. The flags spare Prometheus the queries that an answer does not need."""
     if options["usage"]:
         return read_csv_history(Path(options["usage"]), *given_period(options), options["timestamp_format"])
     if not options["prometheus_url"]:
@@ -58,6 +61,7 @@ def read_history(options: Mapping[str, Any], cluster: Cluster | None, for_cost: 
         cluster=cluster,
         tenant_label=options["tenant_label"],
         for_cost=for_cost,
+        mean_memory=mean_memory,
     )
 
 

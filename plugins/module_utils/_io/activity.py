@@ -7,7 +7,7 @@ import io
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from .._model.errors import InputError
@@ -65,46 +65,50 @@ def query_activity(prometheus: Prometheus, promql: str, start: int, end: int) ->
 
 
 def read_activity(path: Path) -> dict[str, float]:
-    text = read_text(path)
-    header = find_header(io.StringIO(text, newline=""), ["tenant"], path)
-    reader = csv.reader(
-        io.StringIO(text, newline="").readlines()[header.line :], delimiter=header.separator, skipinitialspace=True
-    )
-    tenant_at, value_at = header.names.index("tenant"), _value_column(header, path)
-    rows = []
+    lines = io.StringIO(read_text(path), newline="").readlines()
+    header = find_header(lines, ["tenant"], path)
+    rows = list(_rows(lines, header, path))
+    tenant_at, value_at = header.names.index("tenant"), _value_column(header, rows, path)
+    mark = _decimal_mark([_GROUPING.sub("", row[value_at]) for row in rows], header, path)
+    entries = [(row[tenant_at], _plain(row[value_at], mark)) for row in rows]
+    return _without_total(checked_activity(entries, path), path)
+
+
+def _rows(lines: Sequence[str], header: Header, path: Path) -> Iterator[list[str]]:
+    reader = csv.reader(lines[header.line :], delimiter=header.separator, skipinitialspace=True)
     try:
         for row in reader:
             cells = [cell.strip() for cell in row] + [""] * len(header.names)
             if any(cells[len(header.names) :]):
-                raise InputError(
-                    f"{path}, line {header.line + reader.line_num}: the row has more cells than the header."
-                )
+                raise csv.Error("the row has more cells than the header")
             if any(cells):
-                rows.append((cells[tenant_at], _GROUPING.sub("", cells[value_at])))
+                yield cells
     except csv.Error as error:
         raise InputError(f"{path}, line {header.line + reader.line_num}: {error}.") from error
-    mark = _decimal_mark([value for _, value in rows], header, path)
-    group = "," if mark == "." else "."
-    entries = [
-        (tenant, value.replace(group, "").replace(mark, ".") if _SPELLINGS[mark].fullmatch(value) else value)
-        for tenant, value in rows
-    ]
-    return _without_total(checked_activity(entries, path), path)
 
 
-def _value_column(header: Header, path: Path) -> int:
-    others = [name for name in header.names if name not in ("tenant", "")]
-    named = [name for name in others if name in ("activity", "value")] or others
-    if len(named) != 1:
-        raise InputError(
-            f"{path} needs one column beside `tenant`, or one named `activity`; it has {some(others) or 'none'}."
-        )
-    return header.names.index(named[0])
+def _value_column(header: Header, rows: Sequence[Sequence[str]], path: Path) -> int:
+    others = {at: name for at, name in enumerate(header.names) if name not in ("tenant", "")}
+    named = [at for at, name in others.items() if name in ("activity", "value")]
+    numeric = [at for at in others if any(_is_number(_GROUPING.sub("", row[at])) for row in rows)]
+    if len(found := named or numeric or list(others)) != 1:
+        has = some(others.values()) or "none"
+        raise InputError(f"{path} needs one column of numbers beside `tenant`, or one named `activity`; it has {has}.")
+    return found[0]
+
+
+def _is_number(text: str) -> bool:
+    return bool(text) and any(spelling.fullmatch(text) for spelling in _SPELLINGS.values())
+
+
+def _plain(cell: str, mark: str) -> str:
+    text, group = _GROUPING.sub("", cell), "," if mark == "." else "."
+    return text.replace(group, "").replace(mark, ".") if _is_number(text) else cell
 
 
 def _decimal_mark(values: Sequence[str], header: Header, path: Path) -> str:
     """The one under which all numbers read. Only in a file separated by commas is 1.234 taken at its word."""
-    numbers = [value for value in values if any(spelling.fullmatch(value) for spelling in _SPELLINGS.values())]
+    numbers = list(filter(_is_number, values))
     marks = [mark for mark, spelling in _SPELLINGS.items() if all(map(spelling.fullmatch, numbers))]
     if not marks:
         raise InputError(f"{path} mixes decimal dots and decimal commas. Write numbers such as 1234.5.")

@@ -52,13 +52,12 @@ def byte_count(column: str) -> str:
 
 
 def _number(column: str, plain_from: int, spelled: str) -> str:
-    return f"""coalesce({_within(f"try_cast({column} AS DOUBLE)", plain_from, 1e18)}, {_within(spelled, 0, 1e18)},
-        CASE WHEN lower({trimmed(column)}) NOT IN {_NO_VALUE} THEN {BAD} END)"""
+    return f"""CASE {_when_within(f"try_cast({column} AS DOUBLE)", plain_from, 1e18)} {_when_within(spelled, 0, 1e18)}
+        WHEN lower({trimmed(column)}) NOT IN {_NO_VALUE} THEN {BAD} END"""
 
 
-def _within(value: str, least: float, most: float) -> str:
-    """NULL outside the bounds. Unlike a CASE, this evaluates `value` once."""
-    return f"nullif(nullif(least(greatest(coalesce({value}, -1), {least - 1e-9}), {most}), {least - 1e-9}), {most})"
+def _when_within(value: str, least: float, most: float) -> str:
+    return f"WHEN {value} BETWEEN {least} AND {most} THEN {value}"
 
 
 def seconds(database: Any, table: str, column: str, given_format: str | None) -> str:
@@ -84,14 +83,15 @@ def seconds(database: Any, table: str, column: str, given_format: str | None) ->
 
 
 def _bounded(value: str) -> str:
-    return f"coalesce({_within(value, 0, LATEST)}, {BAD})"
+    return f"CASE {_when_within(value, 0, LATEST)} ELSE {BAD} END"
 
 
 def _only_spelling(database: Any, table: str, column: str, first: str) -> str:
     def read(cell: str, date: str) -> str:
         formats = [f"{date}{comma} {time}" for comma in ("", ",") for time in _TIMES] + [date]
         tidy = f"trim(regexp_replace({cell}, '[\\s\u00a0\u202f]+', ' ', 'g'))"
-        return _within(f"epoch(try_strptime({tidy}, [{', '.join(map(literal, formats))}]))", 0, LATEST)
+        moment = f"epoch(try_strptime({tidy}, [{', '.join(map(literal, formats))}]))"
+        return f"CASE {_when_within(moment, 0, LATEST)} END"
 
     known = [date for family in _DATES for date in family]
     tried = database.execute(f"SELECT {', '.join(read('t', date) for date in known)} FROM (SELECT {literal(first)} t)")

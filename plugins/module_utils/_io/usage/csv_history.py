@@ -8,6 +8,7 @@ import os
 import re
 import statistics
 import tempfile
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,6 +27,7 @@ COLUMNS = ("timestamp", "namespace", "workload", "container", "cpu_cores", "memo
 MOST_GIB = 64
 MOST_POD_DAYS = 2_000_000
 _NAMES = ("namespace", "workload", "container", "pod")
+_UNEVEN_LINES = re.compile(r"reached an invalid state|Original Line:\s*\nExpected")
 _ADVICE = {
     "timestamp": "is not a time that can be read. Write ISO 8601 or Unix seconds, or set timestamp_format",
     "cpu_cores": "is not a number of cores from 0 up, such as 0.25",
@@ -47,7 +49,14 @@ def read_csv_history(
     header = _read_header(path)
     with tempfile.TemporaryDirectory() as scratch, _connect(scratch) as database:
         try:
-            pod_days = _summarise(database, _samples(database, path, header, timestamp_format), start, end)
+            try:
+                pod_days = _summarise(database, _samples(database, path, header, timestamp_format), start, end)
+            except duckdb.Error as error:
+                if not _UNEVEN_LINES.search(str(error)):
+                    raise
+                even = _with_even_lines(path, Path(scratch, "even.csv"))
+                pod_days = _summarise(database, _samples(database, even, header, timestamp_format), start, end)
+            _refuse_two_spellings({pod.container for pod in pod_days})
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
         except duckdb.Error as error:
@@ -65,6 +74,25 @@ def _read_header(path: Path) -> Header:
             return find_header(iter(lambda: file.readline(1 << 20), ""), COLUMNS, path)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _with_even_lines(path: Path, copy: Path) -> Path:
+    """DuckDB refuses mixed line ends and lines of spaces, and its lenient mode would hide real faults too."""
+    try:
+        with path.open(encoding="latin-1") as lines, copy.open("w", encoding="latin-1") as file:
+            file.writelines("\n" if line.isspace() else line for line in lines)
+    except OSError as error:
+        raise InputError(f"its line ends are mixed, and a copy to mend them failed: {error.strerror}.") from error
+    return copy
+
+
+def _refuse_two_spellings(containers: set[ContainerId]) -> None:
+    """A name that a spreadsheet has corrected would split a container's history in two."""
+    seen: dict[str, str] = {}
+    for name in sorted("/".join(container[:3]) for container in containers):
+        plain = re.sub(r"\.(?=/|$)", "", unicodedata.normalize("NFKC", name).casefold())
+        if (other := seen.setdefault(plain, name)) != name:
+            raise InputError(f"{quoted(other)} and {quoted(name)} look like one container. Spell them alike.")
 
 
 def _connect(scratch: str) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from ..._model.cluster import Cluster
 from ..._model.errors import InputError
@@ -20,7 +20,7 @@ CPU = Metric("container_cpu_usage_seconds_total", _CONTAINERS)
 MEMORY = Metric("container_memory_working_set_bytes", _CONTAINERS)
 
 # One run of a container. A restart gets a new id, while a second scrape of the same kubelet repeats it.
-Run = tuple[str, str, str, str | None]
+Run = tuple[state.PodContainer, str | None]
 
 
 def read_prometheus_history(
@@ -32,6 +32,7 @@ def read_prometheus_history(
     cluster: Cluster | None,
     tenant_label: str,
     for_cost: bool,
+    mean_memory: bool,
 ) -> History:
     """Cost needs more than sizing does: the requests and nodes of each day, and exact coverage."""
     if end - start > MOST_DAYS * DAY:
@@ -45,7 +46,8 @@ def read_prometheus_history(
         raise NoUsageError(no_use)
 
     owners = Owners(store, cluster, tenant_label)
-    days = list(_used_days(store, owners, cadence)) if cadence else []
+    used = store.each_day(lambda window: _used_on(window, store, owners, cadence, mean_memory) if cadence else [])
+    days = [pod_day for of_day in used.values() for pod_day in of_day]
     covered = store.seconds_with(MEMORY, cadence) if cadence and for_cost else _longest_runs(days)
     if request_cadence:
         with_requests = store.seconds_with(state.REQUESTS, request_cadence)
@@ -98,43 +100,45 @@ def _missing_series(store: Store, for_cost: bool) -> list[str]:
     return gaps
 
 
-def _used_days(store: Store, owners: Owners, cadence: Cadence) -> Iterator[tuple[state.PodContainer, Day]]:
-    def read(metric: Metric, function: str, *, raw: bool = False) -> dict[int, dict[Run, float]]:
+def _used_on(
+    window: Window, store: Store, owners: Owners, cadence: Cadence, mean_memory: bool
+) -> list[tuple[state.PodContainer, Day]]:
+    def read(metric: Metric, function: str, *, raw: bool = False) -> dict[Run, float]:
         def question(select: Select, window: Window) -> str:
             stepped = (cadence.rate if metric is CPU else cadence.level)(select(metric)) + cadence.over(window)
             samples = f"{select(metric)}[{window.seconds}s]" if raw else stepped
             return f"max by (namespace, pod, container, id) ({function}{samples}))"
 
         return {
-            day: {
-                (*state.container_labels(sample), sample.labels.get("id")): value
-                for sample in samples
-                if math.isfinite(value := sample.value)
-            }
-            for day, samples in store.daily(metric, question).items()
+            (state.container_labels(sample), sample.labels.get("id")): value
+            for sample in store.ask(metric, question, window)
+            if math.isfinite(value := sample.value)
         }
 
-    steps, peaks = read(MEMORY, "count_over_time("), read(MEMORY, "max_over_time(", raw=True)
+    peaks = read(MEMORY, "max_over_time(", raw=True)
+    if not peaks:
+        return []
+    steps = read(MEMORY, "count_over_time(", raw=cadence.interval == cadence.step)
     busy, cpu_means = read(CPU, f"quantile_over_time({BUSY_QUANTILE}, "), read(CPU, "avg_over_time(")
-    memory_means = read(MEMORY, "avg_over_time(", raw=True)
-    for window in store.windows:
-        day = window.day
-        for run, peak in peaks[day].items():
-            count = int(steps[day].get(run, 0))  # none for a run that fell between two steps; its peak still counts
-            seconds = min(window.seconds, count * cadence.step)
-            summary = Day(
-                number=day,
-                seconds=seconds,
-                longest=seconds,
-                cpu_samples=count if run in busy[day] else 0,
-                cpu_mean=cpu_means[day].get(run, 0),
-                cpu_busy=busy[day].get(run, 0),
-                memory_samples=max(1, count),
-                memory_mean=memory_means[day].get(run, 0),
-                memory_peak=peak,
-                tenant=owners.tenant(run[0], run[1]),
-            )
-            yield run[:3], summary
+    memory_means = read(MEMORY, "avg_over_time(", raw=True) if mean_memory else {}
+    days = []
+    for run, peak in peaks.items():
+        count = int(steps.get(run, 0))  # none for a run that fell between two steps; its peak still counts
+        seconds = min(window.seconds, count * cadence.step)
+        summary = Day(
+            number=window.day,
+            seconds=seconds,
+            longest=seconds,
+            cpu_samples=count if run in busy else 0,
+            cpu_mean=cpu_means.get(run, 0),
+            cpu_busy=busy.get(run, 0),
+            memory_samples=max(1, count),
+            memory_mean=memory_means.get(run, 0),
+            memory_peak=peak,
+            tenant=owners.tenant(*run[0][:2]),
+        )
+        days.append((run[0], summary))
+    return days
 
 
 def _longest_runs(days: list[tuple[state.PodContainer, Day]]) -> dict[int, float]:

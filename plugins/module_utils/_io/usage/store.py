@@ -7,12 +7,13 @@ import math
 import statistics
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..._model.usage import DAY
 from ..prometheus import CONNECTIONS, Labels, Prometheus, Sample, TooLargeError, equals, one_of
 
 STEP = 300
+T = TypeVar("T")
 
 
 class Metric(NamedTuple):
@@ -94,7 +95,7 @@ class Store:
 
     def daily(self, metric: Metric, question: Question) -> dict[int, list[Sample]]:
         """`metric` is the one by whose labels the question may be split."""
-        return self._each_day(lambda window: self.ask(metric, question, window))
+        return self.each_day(lambda window: self.ask(metric, question, window))
 
     def ask(self, metric: Metric, question: Question, window: Window) -> list[Sample]:
         return self._in_parts(metric, lambda select: question(select, window), lambda q: self._instant(q, window))
@@ -112,7 +113,7 @@ class Store:
                 lambda promql: self.prometheus.query_range(promql, first, window.at, cadence.step),
             )
 
-        found = self._each_day(steps)
+        found = self.each_day(steps)
         counts = {day: len({time for part in parts for time, _ in part.points}) for day, parts in found.items()}
         return {w.day: min(w.seconds, counts[w.day] * cadence.step) for w in self.windows if counts[w.day]}
 
@@ -135,7 +136,7 @@ class Store:
     def _instant(self, promql: str, window: Window) -> list[Sample]:
         return self.prometheus.query(promql, window.at)
 
-    def _each_day(self, read: Callable[[Window], list[Sample]]) -> dict[int, list[Sample]]:
+    def each_day(self, read: Callable[[Window], T]) -> dict[int, T]:
         with ThreadPoolExecutor(CONNECTIONS) as readers:
             try:
                 return dict(zip((window.day for window in self.windows), readers.map(read, self.windows), strict=True))

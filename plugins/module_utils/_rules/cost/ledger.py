@@ -17,6 +17,7 @@ from ..._model.usage import HOUR, History, NodeTime, Quantities
 from ..sizing.workloads import Subjects
 
 _INSTANCE_TYPE = "node.kubernetes.io/instance-type"
+_NO_NODES = "The nodes are unknown, so idle cost cannot be told apart from the tenants' own."
 
 
 class Holder(NamedTuple):
@@ -46,13 +47,11 @@ class Ledger(NamedTuple):
 
 
 def ledger_of_moment(cluster: Cluster, method: str, hours: float) -> Ledger:
-    cluster.require(Node)
-    if cluster.hides(Pod):
-        cluster.require(Pod)
+    cluster.require(*filter(cluster.hides, (Node, Pod)))
     seconds = hours * HOUR
     pools = {node.name: Pool([_node_time(node, seconds)]) for node in cluster.nodes}
     if not pools:
-        raise InputError("The cluster has no nodes, so there is nothing to split.")
+        pools = dict.fromkeys((pod.spec.node_name for pod in cluster.pods), Pool(()))
     if method != "requests":
         cluster.require(PodMetrics)
     unmeasured, homeless = [], []
@@ -72,7 +71,7 @@ def ledger_of_moment(cluster: Cluster, method: str, hours: float) -> Ledger:
         *_about(homeless, "pod", "on nodes that are not known paid nothing"),
         *(["No pods were read, so everything counts as idle."] if cluster.gap(Pod) else []),
     ]
-    return Ledger(list(pools.values()), 1, notes)
+    return Ledger(list(dict.fromkeys(pools.values())), 1, notes if cluster.nodes else [*notes, _NO_NODES])
 
 
 def ledger_of_history(history: History, cluster: Cluster | None, method: str) -> Ledger:
@@ -118,7 +117,7 @@ def _daily_pools(history: History, cluster: Cluster | None) -> tuple[dict[int, P
     pools = {day: Pool([_node_time(node, history.covered[day]) for node in nodes]) for day in sorted(days)}
     if nodes:
         return pools, ["Past nodes are unknown, so today's stand for them."]
-    return pools, ["The nodes are unknown, so idle cost cannot be told apart from the tenants' own."]
+    return pools, [_NO_NODES]
 
 
 def _without_history(history: History, subjects: Subjects) -> list[str]:

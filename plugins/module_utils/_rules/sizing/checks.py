@@ -54,9 +54,12 @@ class Checker:
         return admission, obstacles
 
     def _over_quota(self, subject: Subject, tried: Admission) -> Obstacle | None:
-        for charge, _ in _growing(subject, tried):
+        replicas = max(1, subject.replicas)
+        for charge, more in _growing(subject, tried):
             promised = self._promised[subject.owner.namespace, charge.quota, charge.resource]
-            needed = charge.used + promised + charge.requested * max(1, subject.replicas)
+            # Where its pods were not read, they are still part of what the quota says is used.
+            each = more if self._cluster.gap(Pod) and not subject.pods else charge.requested
+            needed = promised + max(charge.used + each * replicas, charge.requested * replicas)
             if needed > charge.hard:
                 total, hard = (approximately(charge.resource, milli) for milli in (needed, charge.hard))
                 others = ", counting the other raises" if promised else ""

@@ -14,37 +14,39 @@ from collections.abc import Sequence
 from ..._model.usage import Day
 
 # CPU: the share of time above the request is at most MOST_TIME_ABOVE. From there the request rises for as long as
-# each 1% more takes RISK_PRICE's inverse, two thirds of a point, off that share.
-MOST_TIME_ABOVE = 0.055
+# each 1% more takes at least 1 / RISK_PRICE points off that share.
+MOST_TIME_ABOVE = 0.06
 RISK_PRICE = 1.5
 _RISE = 1.005
 _LEAST_SPREAD = 0.033  # no day repeats exactly
 _ABOVE_USUAL = 1.1
+_CPU_GROWTH_TRUSTED = 0.5  # a weekly cycle can look like growth
 
 # Memory: the margin over the peak.
 FLAT_MARGIN = 0.10
 FULL_MARGIN = 0.15
 _DAYS_TO_TRUST = 7
-
 HORIZON_DAYS = 3
+
 _FEWEST_FOR_TREND = 5
 
 
 def cpu_need(days: Sequence[Day]) -> float:
     """Cores, from days that all have CPU samples."""
     days = whole_days(days)
-    busy = [day.cpu_busy for day in days]
+    growth = _CPU_GROWTH_TRUSTED * sure_growth(days, [day.cpu_busy for day in days])
+    busy = [day.cpu_busy + growth * (days[-1].number - day.number) for day in days]
     if not max(busy):
         return 0
     # Bursts on a minority of days may borrow idle CPU, unless those days are the latest.
     usual = max(_quantile(busy, 0.6), min(busy[-2:]))
-    return max(min(_cheapest_level(days), usual * _ABOVE_USUAL), _trend_ahead(days, busy))
+    return min(_cheapest_level(days, busy), usual * _ABOVE_USUAL)
 
 
 def memory_need(days: Sequence[Day]) -> float:
     """Bytes, from days that all have memory samples. Never below the peak: memory cannot be borrowed."""
     whole = whole_days(days)
-    ahead = _trend_ahead(whole, [day.memory_peak for day in whole])
+    ahead = whole[-1].memory_peak + HORIZON_DAYS * sure_growth(whole, [day.memory_peak for day in whole])
     return max(ahead, *(day.memory_peak for day in days)) * (1 + _memory_margin(whole))
 
 
@@ -59,7 +61,7 @@ def _memory_margin(days: Sequence[Day]) -> float:
     peaks = [max(day.memory_peak, 1e-9) for day in days]
     swings = [abs(math.log(later / earlier)) for earlier, later in itertools.pairwise(peaks)]
     doubt = math.sqrt(max(1, _DAYS_TO_TRUST / len(days)))
-    return min(FULL_MARGIN, FLAT_MARGIN * doubt + sum(swings) / max(1, len(swings)))
+    return min(FULL_MARGIN, FLAT_MARGIN * doubt + 2 * sum(swings) / max(1, len(swings)))
 
 
 def sure_growth(days: Sequence[Day], levels: Sequence[float]) -> float:
@@ -77,15 +79,14 @@ def sure_growth(days: Sequence[Day], levels: Sequence[float]) -> float:
     return max(0, slope - 2 * error)
 
 
-def _trend_ahead(days: Sequence[Day], levels: Sequence[float]) -> float:
-    growth = sure_growth(days, levels)
-    return levels[-1] + growth * HORIZON_DAYS if growth else 0
-
-
-def _cheapest_level(days: Sequence[Day]) -> float:
+def _cheapest_level(days: Sequence[Day], levels: Sequence[float]) -> float:
     """Each day is a logistic curve through its mean and its 95th percentile; together they give the time above."""
     total = sum(day.longest for day in days)
-    curves = [(day.longest / total, day.cpu_busy, math.log(19) / _spread(day)) for day in days if day.cpu_busy > 0]
+    curves = [
+        (day.longest / total, busy, math.log(19) / max(_spread(day), _LEAST_SPREAD * busy))
+        for day, busy in zip(days, levels, strict=True)
+        if busy > 0
+    ]
 
     def time_above(level: float) -> float:
         share = 0.0
@@ -106,7 +107,7 @@ def _cheapest_level(days: Sequence[Day]) -> float:
 
 
 def _spread(day: Day) -> float:
-    return max(day.cpu_busy - (day.cpu_mean_of_busiest or day.cpu_mean), _LEAST_SPREAD * day.cpu_busy)
+    return day.cpu_busy - (day.cpu_mean_of_busiest or day.cpu_mean)
 
 
 def _quantile(values: Sequence[float], share: float) -> float:

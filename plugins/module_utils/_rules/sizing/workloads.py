@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ..._model.cluster import Cluster, Owner
+from ..._model.libraries import msgspec
 from ..._model.meta import KubeObject
 from ..._model.pods import Container, Pod
 from ..._model.resources import Resources, parse_resources
@@ -37,7 +38,10 @@ class Subject:
 
     @functools.cached_property
     def next_pod(self) -> Pod:
-        return self.workload.new_pod() if self.workload else (self.live_pods or self.pods)[0]
+        if self.workload:
+            return self.workload.new_pod()
+        last = (self.live_pods or self.pods)[0]
+        return Pod(last.metadata, msgspec.structs.replace(last.spec, node_name=""))
 
     @functools.cached_property
     def admission(self) -> Admission:

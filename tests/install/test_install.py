@@ -34,6 +34,20 @@ for path in sorted(installed.glob("plugins/**/*.py")):
     except Exception as error:
         print(path.relative_to(installed), repr(error))
 """
+RUN_FIRST_EXAMPLES = """
+import contextlib, importlib, io, json, pathlib, sys, yaml
+from ansible.module_utils.testing import patch_module_args
+sys.path.insert(0, sys.argv[1])
+for path in sorted(pathlib.Path(sys.argv[2]).glob("plugins/modules/*.py")):
+    module = importlib.import_module(f"ansible_collections.headroom.k8s.plugins.modules.{path.stem}")
+    if hasattr(module, "main"):
+        name = f"headroom.k8s.{path.stem}"
+        arguments = next(task[name] for task in yaml.safe_load(module.EXAMPLES) if name in task) or {}
+        with contextlib.redirect_stdout(io.StringIO()) as output, contextlib.suppress(SystemExit):
+            with patch_module_args(json.loads(json.dumps(arguments, default=str))):
+                module.main()
+        print(name, json.loads(output.getvalue()).get("msg"))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +107,15 @@ def test_every_plugin_file_imports_with_ansible_core_alone(stranger, from_tarbal
     collections = from_tarball.parents[2]
     results = stranger.run("python", "-c", IMPORT_ALL, collections, from_tarball, collections=collections).stdout
     assert set(results.splitlines()) == {"ok"}, results.replace("ok\n", "")
+
+
+def test_every_module_names_the_missing_library_before_it_does_anything(stranger, from_tarball, tmp_path):
+    collections = from_tarball.parents[2]
+    command = ("python", "-c", RUN_FIRST_EXAMPLES, collections, from_tarball)
+    messages = stranger.run(*command, collections=collections, cwd=tmp_path).stdout.splitlines()
+    assert messages
+    assert [message for message in messages if "required Python library (msgspec)" not in message] == []
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_missing_library_gets_ansibles_usual_message(stranger, from_tarball, tmp_path):

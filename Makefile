@@ -3,11 +3,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: setup lab test lint types pytest down
+.PHONY: setup lab down test lint types pytest differential accuracy portability sanity bench
 
 setup: .venv/.installed
 
 .venv/.installed: requirements.txt requirements-dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt
 	$(BIN)/python tools/link_collection.py
@@ -15,6 +16,9 @@ setup: .venv/.installed
 
 lab: setup
 	$(BIN)/ansible-playbook lab-ops.yml
+
+down: setup
+	$(BIN)/ansible-playbook headroom.k8s.sandbox -e sandbox_state=stopped -e sandbox_all=true
 
 test: lint types pytest
 
@@ -29,5 +33,20 @@ types: setup
 pytest: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-down: setup
-	$(BIN)/ansible-playbook headroom.k8s.sandbox -e sandbox_state=stopped -e sandbox_all=true
+# What follows takes too long for `make test`.
+
+differential: setup
+	HEADROOM_LONG=1 $(BIN)/pytest -s tests/differential
+
+accuracy: setup
+	HEADROOM_LONG=1 $(BIN)/pytest -s tests/jobs/test_rebalance_oracle.py tests/jobs/test_autoscale_oracle.py
+
+portability: setup
+	$(BIN)/pytest tests/install/portability.py
+
+sanity: setup
+	$(BIN)/python tools/sanity.py $(SANITY)
+
+BENCH ?= triage modules labs tenants usage
+bench: setup
+	for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || exit; done

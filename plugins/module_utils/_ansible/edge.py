@@ -23,6 +23,8 @@ def finish(module: AnsibleModule, job: Callable[[], Any]) -> None:
         _mask_only_secrets(module)
         module.fail_json(msg=str(error), **plain(error.result))
     except ImportError as error:
+        if (error.name or "").startswith("ansible_collections.headroom"):
+            raise
         library = (error.name or "").partition(".")[0]
         module.fail_json(msg=missing_required_lib(DISTRIBUTIONS.get(library, library)), exception=error)
     else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal
 
 from .meta import find_condition
@@ -70,6 +70,20 @@ def pod_limits(pod: Pod) -> Resources:
     limits = without_overhead(pod, "limits")
     add_to(limits, {name: milli for name, milli in parse_resources(pod.spec.overhead).items() if limits.get(name)})
     return limits
+
+
+def each_with(measure: Callable[[Pod], Resources], pods: Iterable[Pod]) -> Iterator[tuple[Pod, Resources]]:
+    """Each pod with `measure` of its resources. Adjacent replicas share one result, so do not change it."""
+    last_size: object = None
+    measured: Resources = {}
+    for pod in pods:
+        spec, status = pod.spec, pod.status
+        actual = [one.resources for one in status.container_statuses + status.init_container_statuses if one.resources]
+        resize = actual and find_condition(status.conditions, "PodResizePending")
+        size = (spec.containers, spec.init_containers, spec.resources, spec.overhead, actual, resize)
+        if size != last_size:
+            last_size, measured = size, measure(pod)
+        yield pod, measured
 
 
 def without_overhead(pod: Pod, side: Side) -> Resources:

@@ -13,7 +13,7 @@ from ..._model.libraries import msgspec
 from ..._model.nodes import Node
 from ..._model.placement import Taint
 from ..._model.pods import Pod, PodSpec, Port
-from ..._model.resources import Resources, add_to, pod_requests
+from ..._model.resources import Resources, add_to, each_with, pod_requests
 
 PodSet = dict[int, Pod]  # by identity: the replicas of a what-if are equal to each other
 _WORTH_AN_INDEX = 1000
@@ -58,11 +58,10 @@ class Placement:
         self._free: dict[str, dict[str, int]] = {}
         self._node_groups: dict[Callable[[Node], object] | str, dict[object, set[str]]] = {}
         self._pod_groups: dict[Callable[[Pod], Iterable[object]] | str, dict[object, PodSet]] = {}
-        for pod in cluster.pods:
-            state = self.nodes.get(pod.spec.node_name)
-            if state is not None and not pod.finished:
+        for pod, taken in each_with(footprint, (pod for pod in cluster.pods if not pod.finished)):
+            if state := self.nodes.get(pod.spec.node_name):
                 state.pods.append(pod)
-                add_to(state.requested, footprint(pod))
+                add_to(state.requested, taken)
 
     @functools.cached_property
     def lowest_priority(self) -> int:

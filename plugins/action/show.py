@@ -20,5 +20,5 @@ class ActionModule(ActionBase):
         for_people = constants.DEFAULT_STDOUT_CALLBACK.rpartition(".")[2] == "default"
         if for_people and not self._task.no_log:
             host = (task_vars or {}).get("inventory_hostname", "localhost")
-            Display().display("\n".join(lines if host == "localhost" else [f"[{host}]", *lines]))
+            Display().display("\n".join(["" if host == "localhost" else f"\n[{host}]", *lines]))
         return {"changed": False, "lines": lines, "_ansible_verbose_always": not for_people}

@@ -185,6 +185,15 @@ def test_what_a_patch_cannot_reach_gets_none(size):
     assert "set it in Kafka bus" in only(result, "owned")["notes"][0]
 
 
+def test_a_patch_also_states_what_stays(size):
+    app = container(cpu="210m", memory="1Gi", limits={"memory": "2Gi", "example.com/fpga": "1"})
+    result = size([WEB], deployment("shop", "web", app, container("unmeasured", cpu="50m"), container("bare")))
+    assert patched(result)["containers"] == [
+        {"name": "app", "resources": {"requests": {"cpu": "210m", "memory": "220Mi"}, "limits": {"memory": "2Gi"}}},
+        {"name": "unmeasured", "resources": {"requests": {"cpu": "50m"}}},
+    ]
+
+
 def test_patches_are_written_once_and_not_in_check_mode(size, tmp_path):
     web = deployment("../shop", "web", container(cpu="1"))
     traces = [Trace("../shop", "web")]

@@ -1,8 +1,10 @@
+import importlib
 import random
 
 import pytest
 from ansible_collections.headroom.k8s.plugins.module_utils._model.usage import DAY, Day
 from ansible_collections.headroom.k8s.plugins.module_utils._rules.sizing.forecast import cpu_need, memory_need
+from support.running import ROOT
 
 
 def days(*levels, mean=0.8):
@@ -45,3 +47,14 @@ def test_needs_have_no_unit_and_memory_always_covers_the_peak():
         small, large = days(*levels), days(*(level * 1024 for level in levels))
         assert memory_need(small) >= 1.1 * max(levels)
         assert cpu_need(large) == pytest.approx(1024 * cpu_need(small))
+
+
+def test_on_the_google_traces_no_column_is_worse_than_krrs(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    backtest = importlib.import_module("backtest")
+    if not backtest.ARCHIVE.is_file():
+        pytest.skip(f"the traces are not at {backtest.ARCHIVE}")
+    earlier, later = backtest.split(backtest.google(backtest.ARCHIVE), 1, 7, 10)
+    theirs = backtest.score(list(map(backtest.krr, earlier)), later)
+    assert theirs.cells() == ["1.218", "7.29%", "1.417", "4"]
+    assert all(mine <= krr for mine, krr in zip(backtest.score(backtest.ours(earlier), later), theirs, strict=True))

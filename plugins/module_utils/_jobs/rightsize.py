@@ -52,7 +52,7 @@ def answer_rightsize(
     lines = [
         f"{counted(len(found), 'container')} from {history.source}, {history.period}: "
         + ", ".join(f"{count} {verdict.replace('_', ' ')}" for verdict, count in summary.items()),
-        *([f"Net saving: {_text(saving)}"] if savings else []),
+        *([f"Net saving of CPU / memory: {_text(saving)}"] if savings else []),
         "",
         *_details(found),
         *([f"Patches: {len(files)} in {patch_dir}"] if patch_dir else []),
@@ -97,7 +97,7 @@ def _details(found: Sequence[Recommendation]) -> Iterator[str]:
         )
         for one in listed[:_SHOWN]
     ]
-    header, *body = table(("TENANT", "CONTAINER", "REQUESTS", "RECOMMENDED", "SAVING"), rows)
+    header, *body = table(("TENANT", "CONTAINER", "CPU / MEMORY", "RECOMMENDED", "SAVING"), rows)
     if body:
         yield header
     for one, line in zip(listed, body, strict=False):

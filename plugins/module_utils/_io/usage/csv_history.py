@@ -132,7 +132,7 @@ def _summarise(database: Any, samples: str, start: int | None, end: int | None, 
             count(memory), coalesce(avg(memory), 0), coalesce(max(memory), 0)
         FROM {samples} GROUP BY ALL""")
     pod_days = []
-    known_slots: dict[bytes, int] = {}
+    known_slots: dict[int, int] = {}  # most days have the same ones, and can share them
     for row in itertools.chain.from_iterable(iter(lambda: found.fetchmany(10_000), [])):
         namespace, workload, container, pod, day, least, rows, bits = row[:8]
         if day == -1:
@@ -142,7 +142,7 @@ def _summarise(database: Any, samples: str, start: int | None, end: int | None, 
         if not tidy and any(name != name.strip() for name in (namespace, workload, container, pod or "")):
             return _summarise(database, samples, start, end, tidy=True)
         if day >= 0:
-            slots = known_slots.get(bits) or known_slots.setdefault(bits, int.from_bytes(bits))
+            slots = known_slots.setdefault(number := int.from_bytes(bits), number)
             pod_days.append(_PodDay(ContainerId(namespace, workload, container), day, slots, rows, row[8:]))
         if len(pod_days) > MOST_POD_DAYS:
             raise InputError(f"it holds more than {MOST_POD_DAYS:,} container-days. Narrow it with start and end.")

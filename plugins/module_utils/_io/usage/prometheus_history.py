@@ -86,7 +86,7 @@ def _no_use(store: Store, labels: Mapping[str, object]) -> str:
     return (
         f"{store.prometheus.url} has no {' and no '.join(missing)} with namespace, pod and container labels from "
         f"{describe_period(store.start, store.end)}{' that match prometheus_labels' if labels else ''}. "
-        "They come from the kubelet's /metrics/cadvisor."
+        "They come from the kubelet's /metrics/cadvisor; start and end choose another period."
     )
 
 

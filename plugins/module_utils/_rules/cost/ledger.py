@@ -47,7 +47,8 @@ class Ledger(NamedTuple):
 
 
 def ledger_of_moment(cluster: Cluster, method: str, hours: float) -> Ledger:
-    cluster.require(*filter(cluster.hides, (Node, Pod)))
+    if cluster.hides(Node) or cluster.hides(Pod):
+        cluster.require(Node, Pod)
     seconds = hours * HOUR
     pools = {node.name: Pool([_node_time(node, seconds)]) for node in cluster.nodes}
     if not pools:

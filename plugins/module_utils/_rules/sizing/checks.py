@@ -40,7 +40,7 @@ class Checker:
         obstacles: dict[str, Obstacle] = {}
         admission = subject.admission
         for name, proposal in proposals.items():
-            tried = admit(self._cluster, _resized(subject.next_pod, {**accepted, name: proposal}), subject.live_pods)
+            tried = admit(self._cluster, resized(subject.next_pod, {**accepted, name: proposal}), subject.live_pods)
             if (
                 obstacle := _refusal(subject, tried)
                 or self._too_large(subject, tried)
@@ -72,13 +72,14 @@ class Checker:
         before, after = pod_requests(subject.admission.pod), pod_requests(tried.pod)
         if all(milli <= before.get(resource, 0) for resource, milli in after.items()):
             return None
-        nodes = [
-            self._placement.nodes[name] for name in schedule(self._placement, tried.pod, _PASSING_FILTERS).feasible
-        ]
-        holding = sum(all(node.allocatable.get(name, 0) >= milli for name, milli in after.items()) for node in nodes)
-        if subject.owner.kind == "DaemonSet" and holding < len(nodes):
-            return Obstacle("node_size", f"{len(nodes) - holding} of its nodes cannot hold {describe(after)}")
-        if nodes and not holding:
+        eligible = schedule(self._placement, tried.pod, _PASSING_FILTERS).feasible
+
+        def holds(node: str) -> bool:
+            return all(self._placement.nodes[node].allocatable.get(name, 0) >= milli for name, milli in after.items())
+
+        if subject.owner.kind == "DaemonSet" and not all(map(holds, eligible)):
+            return Obstacle("node_size", f"some of its nodes cannot hold {describe(after)}, even when empty")
+        if eligible and not any(map(holds, eligible)):
             return Obstacle("node_size", f"no node that it may use can hold {describe(after)}, even when empty")
         return None
 
@@ -104,8 +105,8 @@ def quantities(resources: Resources) -> dict[str, str]:
     return {resource: format_quantity(resource, milli) for resource, milli in resources.items()}
 
 
-def _resized(pod: Pod, proposals: Mapping[str, Proposal]) -> Pod:
-    def resized(container: Container) -> Container:
+def resized(pod: Pod, proposals: Mapping[str, Proposal]) -> Pod:
+    def changed(container: Container) -> Container:
         if (proposal := proposals.get(container.name)) is None:
             return container
         given = container.resources
@@ -116,7 +117,7 @@ def _resized(pod: Pod, proposals: Mapping[str, Proposal]) -> Pod:
 
     spec = msgspec.structs.replace(
         pod.spec,
-        containers=tuple(map(resized, pod.spec.containers)),
-        init_containers=tuple(map(resized, pod.spec.init_containers)),
+        containers=tuple(map(changed, pod.spec.containers)),
+        init_containers=tuple(map(changed, pod.spec.init_containers)),
     )
     return msgspec.structs.replace(pod, spec=spec)

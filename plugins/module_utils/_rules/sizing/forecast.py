@@ -15,8 +15,8 @@ from ..._model.usage import Day
 
 # CPU: the share of time above the request is at most MOST_TIME_ABOVE. From there the request rises for as long as
 # each 1% more takes at least 1 / RISK_PRICE points off that share.
-MOST_TIME_ABOVE = 0.06
-RISK_PRICE = 1.5
+MOST_TIME_ABOVE = 0.055
+RISK_PRICE = 1.3
 _RISE = 1.005
 _LEAST_SPREAD = 0.033  # no day repeats exactly
 _ABOVE_USUAL = 1.1

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..._model.pods import Container
 from ..._model.workloads import CronJob, Job, Workload
-from .checks import quantities
+from .checks import resized
 from .proposal import Proposal
 from .workloads import Subject
 
@@ -22,11 +23,10 @@ def why_no_patch(subject: Subject) -> str | None:
 
 
 def patch_for(workload: Workload, proposals: Mapping[str, Proposal]) -> dict[str, Any]:
-    spec = workload.pod_source.template.spec
+    """It states what stays too, so that it can replace an earlier patch in an overlay without undoing that."""
+    spec = resized(workload.new_pod(), proposals).spec
     lists = {
-        field: [
-            {"name": one.name, "resources": _resources(proposals[one.name])} for one in some if one.name in proposals
-        ]
+        field: [{"name": one.name, "resources": sizes} for one in some if (sizes := _sizes(one))]
         for field, some in (("containers", spec.containers), ("initContainers", spec.init_containers))
     }
     body: dict[str, Any] = {"template": {"spec": {field: changed for field, changed in lists.items() if changed}}}
@@ -38,6 +38,9 @@ def patch_for(workload: Workload, proposals: Mapping[str, Proposal]) -> dict[str
     }
 
 
-def _resources(proposal: Proposal) -> dict[str, dict[str, str]]:
-    sides = {"requests": proposal.changed, "limits": proposal.raised_limits}
-    return {side: quantities(resources) for side, resources in sides.items() if resources}
+def _sizes(container: Container) -> dict[str, dict[str, str]]:
+    sides = {"requests": container.resources.requests, "limits": container.resources.limits}
+    sizes: dict[str, dict[str, str]] = {
+        side: {name: str(given[name]) for name in ("cpu", "memory") if name in given} for side, given in sides.items()
+    }
+    return {side: named for side, named in sizes.items() if named}

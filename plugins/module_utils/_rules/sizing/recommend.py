@@ -80,7 +80,7 @@ def recommend(history: History, cluster: Cluster | None) -> Advice:
         tenant = (not subject and days and days[-1].tenant) or subjects.tenant(container)
         cases[subject].append(_Case(container, tenant, days, evidence, setting, propose(evidence, setting)))
 
-    absent = ["No single workload of this name was found in the cluster."] if cluster else []
+    absent = ["The cluster has no workload of this name, or several."] if cluster else []
     advice = Advice([_recommendation(case, history, None, absent) for case in cases[None]], [])
     if cluster:
         checker = Checker(cluster)
@@ -160,19 +160,19 @@ def _hpa_effect(subject: Subject, cases: Sequence[_Case], accepted: Mapping[str,
 
 
 def _workload_notes(
-    subject: Subject, resized: Admission, effect: HpaEffect | None, no_patch: str | None
+    subject: Subject, after: Admission, effect: HpaEffect | None, no_patch: str | None
 ) -> Iterator[str]:
-    before, after = qos_class(subject.admission.pod.spec), qos_class(resized.pod.spec)
-    if before != after:
-        yield f"The QoS class changes from {before} to {after}."
+    old, new = qos_class(subject.admission.pod.spec), qos_class(after.pod.spec)
+    if old != new:
+        yield f"The QoS class changes from {old} to {new}."
     if effect:
         yield (
             f"At the busy load, HPA {effect.name} wants {effect.replicas_after} replicas with the new requests "
             f"and {effect.replicas_before} with the old."
         )
     bounds = subject.workload and rollout_bounds(subject.workload)
-    if bounds and bounds[0] and not bounds[1] and resized.tightest and resized.tightest.room <= subject.replicas:
-        yield f"Quota {resized.tightest.quota} has no room for a surge pod, so the rollout needs maxUnavailable: 1."
+    if bounds and bounds[0] and not bounds[1] and after.tightest and after.tightest.room <= subject.replicas:
+        yield f"Quota {after.tightest.quota} has no room for a surge pod, so the rollout needs maxUnavailable: 1."
     if no_patch:
         yield no_patch
     elif subject.workload and (manager := git_manager(subject.workload)):

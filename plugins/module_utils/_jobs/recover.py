@@ -15,13 +15,12 @@ from .._model.libraries import Record
 from .._model.meta import TENANT_LABEL
 from .._model.pods import Pod
 from .._model.text import counted, some
-from .._model.workloads import WORKLOAD_KINDS
 from .._rules.triage.examination import examine
 from .._rules.triage.findings import Change, Finding, Remedy
 from .._rules.triage.progress import Progress, find_family, progress_of, short_controllers, specs_changed
 from .._rules.triage.scene import Scene
 from .._rules.triage.screen import gap_lines, remedy_lines, wrapped
-from .._rules.triage.triage import TRIAGE_KINDS, Scope, findings_of, in_scope
+from .._rules.triage.triage import PODS_AND_WORKLOADS, TRIAGE_KINDS, Scope, findings_of, in_scope
 
 PROMPT_SECONDS = 2
 READY_SECONDS = 10
@@ -133,7 +132,7 @@ class _Watch:
         self._first = find_family(in_scope(cluster, Scope(namespace=owner.namespace)), owner)
         self._prompted = -float(PROMPT_SECONDS)
         kinds = {member.key[1] for member in self._first.members()} | {Pod.kind, "ReplicaSet", "Job"}
-        readable = [kind for kind in (Pod, *WORKLOAD_KINDS) if not cluster.hides(kind, owner.namespace)]
+        readable = [kind for kind in PODS_AND_WORKLOADS if not cluster.hides(kind, owner.namespace)]
         self._kinds = [kind for kind in readable if kind.kind in kinds]
         self.latest: Progress | None = None
 

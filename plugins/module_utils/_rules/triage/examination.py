@@ -47,7 +47,7 @@ class Examination:
 
 def examine(scene: Scene, top: Family) -> Examination:
     found = Examination()
-    troubled = [pod for pod in top.pods if not is_well(scene, pod) and is_live(pod)]
+    troubled = [pod for pod in top.live_pods if not is_well(scene, pod)]
     if troubled:
         resting = {pod.name for member in top.members() if member.at_rest for pod in member.pods}
         _examine_pods(scene, [pod for pod in troubled if pod.name not in resting], found)
@@ -76,7 +76,8 @@ def _examine_pods(scene: Scene, pods: Sequence[Pod], found: Examination) -> None
         if index < MOST_SHAPES or refusal not in by_refusal:
             by_refusal[refusal] = diagnose_unplaced(scene, pod)
         found.add("scheduling", by_refusal[refusal], pod, len(alike), [one.name for one in alike])
-        found.demand.unplaced.append(Batch(as_known(scene, pod), len(alike)))
+        refused = by_refusal[refusal].cause not in ("unknown", STARTING.cause)
+        found.demand.unplaced.append(Batch(as_known(scene, pod), len(alike), refused=refused))
 
 
 def _shape(pod: Pod) -> Hashable:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ..._model.cluster import Cluster, Owner
 from ..._model.meta import holds
@@ -16,7 +17,7 @@ DEEPEST = 8  # owner references can form a loop
 _JOB_ENDINGS = ("Complete", "SuccessCriteriaMet", "Failed", "FailureTarget")
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Family:
     """A controller, or a bare pod. `workload` is None when its kind is not built in, or it was not read."""
 
@@ -35,7 +36,7 @@ class Family:
         for child in self.children:
             yield from child.members()
 
-    @property
+    @cached_property
     def live_pods(self) -> list[Pod]:
         return [pod for pod in self.pods if is_live(pod)]
 
@@ -56,7 +57,7 @@ class Family:
         if self.at_rest:
             return 0
         if workload is None or isinstance(workload, CronJob):
-            own = sum(is_live(pod) for pod in self.pods) - sum(len(child.live_pods) for child in self.children)
+            own = len(self.live_pods) - sum(len(child.live_pods) for child in self.children)
             return own + sum(child.wanted for child in self.children)
         if isinstance(workload, Job):  # its status lags behind its pods
             uncounted = max(0, sum(pod.status.phase == "Succeeded" for pod in self.pods) - workload.status.succeeded)

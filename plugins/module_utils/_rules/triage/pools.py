@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import heapq
+import itertools
 from collections import defaultdict
-from collections.abc import Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from ..._model.cluster import Cluster
+from ..._model.pods import Pod
 from ..._model.resources import Resources, add_to, amount
 from ..scheduling.state import NodeState, Placement, footprint
 from .findings import Holder
@@ -15,27 +17,40 @@ from .findings import Holder
 MOST_HOLDERS = 5
 
 
+class Siblings(NamedTuple):
+    """Placed pods of one tenant and one size."""
+
+    tenant: str
+    each: Resources
+    nodes: list[str]
+
+
 class Pools:
-    """Ask only outside a trial: the answers are kept."""
+    """Free room is kept as first asked for, so ask for it outside a trial."""
 
     def __init__(self, cluster: Cluster, placement: Placement) -> None:
         self.cluster = cluster
         self.placement = placement
         self._pools: dict[frozenset[str], Pool] = {}
-        self._held: dict[str, dict[str, Resources]] = {}
 
     def of(self, names: frozenset[str]) -> Pool:
         if names not in self._pools:
             self._pools[names] = Pool(self, names)
         return self._pools[names]
 
-    def held_on(self, name: str) -> Mapping[str, Resources]:
-        """By tenant."""
-        if name not in self._held:
-            held = self._held[name] = {}
-            for pod in self.placement.nodes[name].pods:
-                add_to(held.setdefault(self.cluster.tenant_of(pod), {}), footprint(pod))
-        return self._held[name]
+    @cached_property
+    def siblings(self) -> list[Siblings]:
+        """Lists are in the order of names, which keeps replicas together: their requests are added up only once."""
+        runs = itertools.groupby((pod for pod in self.cluster.pods if pod.holds_room), self._likeness)
+        groups = (list(pods) for _, pods in runs)
+        return [
+            Siblings(self.cluster.tenant_of(pods[0]), footprint(pods[0]), [pod.spec.node_name for pod in pods])
+            for pods in groups
+        ]
+
+    def _likeness(self, pod: Pod) -> object:
+        spec, tenant = pod.spec, pod.metadata.labels.get(self.cluster.tenant_label)
+        return pod.metadata.namespace, tenant, spec.containers, spec.init_containers, spec.resources, spec.overhead
 
 
 class Pool:
@@ -43,6 +58,7 @@ class Pool:
         self.names = names
         self._pools = pools
         self._free: dict[str, int] = {}
+        self._examples: dict[tuple[int, tuple[str, ...]], dict[object, NodeState]] = {}
         self._holders: dict[str, tuple[Holder, ...]] = {}
 
     def free(self, resource: str) -> int:
@@ -59,6 +75,13 @@ class Pool:
             self._holders[resource] = tuple(Holder(one, amount(held[one])) for one in top if held[one].get(resource))
         return self._holders[resource]
 
+    def examples(self, size: int, keys: tuple[str, ...]) -> dict[object, NodeState]:
+        """One node of `sizes[size]` for each combination of these labels' values."""
+        if (size, keys) not in self._examples:
+            states = reversed(self.sizes[size])
+            self._examples[size, keys] = {tuple(map(state.node.labels.get, keys)): state for state in states}
+        return self._examples[size, keys]
+
     @cached_property
     def sizes(self) -> list[list[NodeState]]:
         """The nodes, grouped by what they can hold; the commonest size first."""
@@ -71,9 +94,9 @@ class Pool:
     @cached_property
     def _held(self) -> dict[str, Resources]:
         held: dict[str, Resources] = defaultdict(dict)
-        for name in self.names:
-            for tenant, resources in self._pools.held_on(name).items():
-                add_to(held[tenant], resources)
+        for tenant, each, nodes in self._pools.siblings:
+            if count := sum(map(self.names.__contains__, nodes)):
+                add_to(held[tenant], each, count)
         return held
 
 

@@ -26,6 +26,7 @@ from .symptoms import STARTING, Symptom
 from .throttling import Periods, Throttling, diagnose_throttled
 
 TRIAGE_KINDS: Kinds = (*ENGINE_KINDS, Event)
+PODS_AND_WORKLOADS: Kinds = (Pod, *WORKLOAD_KINDS)
 MOST_NAMES = 5
 MOST_MESSAGE = 1000
 
@@ -169,5 +170,5 @@ def _worst_first(finding: Finding) -> tuple[object, ...]:
 
 def _saw_all_workloads(cluster: Cluster, scope: Scope) -> bool:
     gap = cluster.gap(Pod)
-    hidden = any(cluster.hides(kind, scope.namespace) for kind in (Pod, *WORKLOAD_KINDS))
+    hidden = any(cluster.hides(kind, scope.namespace) for kind in PODS_AND_WORKLOADS)
     return not hidden and not (gap and gap.cause == "absent")

@@ -66,7 +66,9 @@ def _not_started(scene: Scene, pod: Pod) -> Diagnosis:
         status.state.terminated.finished_at for status in pod.status.init_container_statuses if status.state.terminated
     ]
     waited = scene.since_latest(
-        pod.status.start_time or pod.metadata.creation_timestamp, scheduled and scheduled.last_transition_time, *steps
+        pod.status.start_time or pod.metadata.creation_timestamp,
+        scheduled.last_transition_time if scheduled else None,
+        *steps,
     )
     running = [status.name for status in pod.status.init_container_statuses if status.state.running]
     events = [] if running else scene.events_about(pod)

@@ -42,7 +42,9 @@ def wanted_labels(requirements: Sequence[Requirement]) -> dict[str, str]:
 
 def _offers(scene: Scene, pod: Pod) -> dict[str, Callable[[Node], Node]]:
     placement = scene.placement
-    everywhere = placement.nodes.keys()
+    if label_choices(pod) == [()]:
+        return {}
+    everywhere = set(placement.nodes)
     pool = selected(placement, pod, everywhere)
     # A pool that an autoscaler keeps is the autoscaler's to grow, and an empty one may have scaled to zero.
     if not scene.managed_nodes.isdisjoint(pool) or (scene.autoscalers and not pool):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Collection, Sequence
 
 from ...._model.pods import Pod
@@ -11,7 +10,7 @@ from ..demand import Batch, Demand, fill, size
 from ..findings import Remedy
 from ..nodes import eligible_nodes
 from ..scene import Scene
-from .add_nodes import add_nodes, node_models
+from .add_nodes import add_nodes
 from .label import label_nodes
 from .quota import raise_quota
 from .steps import Step
@@ -46,7 +45,7 @@ def _routes(scene: Scene, batches: Sequence[Batch], causes: Collection[str]) -> 
     """The ways to find the room: each lever alone, else all that help, and new nodes for the rest."""
     placement = scene.placement
     with placement.trial():
-        left = fill(placement, batches)
+        left = batches if all(batch.refused for batch in batches) else fill(placement, batches)
         if not left:
             return [[]]
         pod = left[0].pod
@@ -57,16 +56,12 @@ def _routes(scene: Scene, batches: Sequence[Batch], causes: Collection[str]) -> 
         levers: list[Attempt] = [uncordon] if fenced else [uncordon, label_nodes]
         alone = [_follow(scene, left, [lever]) for lever in levers]
         helping = [lever for lever, steps in zip(levers, alone, strict=True) if steps]
-        together = _follow(scene, left, helping) if len(helping) > 1 and not any(map(_is_whole, alone)) else []
-    if routes := [steps for steps in (*alone, together) if _is_whole(steps) and _holds_at_once(scene, batches, steps)]:
-        return routes
-    buy = functools.partial(add_nodes, models=node_models(scene, pod))
-    for attempts in ([*helping, buy], [buy]) if helping else ([buy],):
-        with placement.trial():
-            steps = _follow(scene, fill(placement, batches), attempts)
-        if _is_whole(steps) and steps[-1].new_nodes:
-            return [steps]
-    return []
+        routes = [steps for steps in alone if _is_whole(steps)]
+        if not routes and len(helping) > 1:
+            routes = list(filter(_is_whole, [_follow(scene, left, helping)]))
+        if not routes:
+            routes = list(filter(_is_whole, [_follow(scene, left, [*helping, add_nodes])]))
+    return [steps for steps in routes if _holds_at_once(scene, batches, steps)]
 
 
 def _follow(scene: Scene, batches: Sequence[Batch], attempts: Sequence[Attempt]) -> list[Step]:
@@ -85,7 +80,7 @@ def _is_whole(steps: Sequence[Step]) -> bool:
 
 def _holds_at_once(scene: Scene, batches: Sequence[Batch], steps: Sequence[Step]) -> bool:
     """Nodes were opened one by one. Opened together they may form a new, emptier domain that a spread waits for."""
-    if not any(batch.pod.spec.topology_spread_constraints for batch in batches):
+    if steps[-1].new_nodes or not any(batch.pod.spec.topology_spread_constraints for batch in batches):
         return True
     with scene.placement.trial():
         for node in (node for step in steps for node in step.nodes):

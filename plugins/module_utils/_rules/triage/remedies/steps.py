@@ -14,7 +14,7 @@ from ...._model.pods import Pod
 from ...ownership import manager_of
 from ...scheduling.filters.resources import free_for
 from ...scheduling.state import Placement, footprint
-from ..demand import Batch, fill, size
+from ..demand import Batch, fill, size, still_of_use
 from ..findings import Change, NewNodes, QuotaIncrease
 from ..nodes import topology_keys
 
@@ -71,6 +71,7 @@ def open_fewest(
             continue
         keys, untried = topology_keys(pod), dict(offers(pod))
         fruitless: set[object] = set()
+        among = still_of_use(placement, left) | {node.name for node, _ in opened} if untried else set()
         while any(batch.pod is pod for batch in left) and len(fruitless) < MOST_MISSES:
             nodes = (placement.nodes[name].node for name in untried)
             before = next((node for node in nodes if _domain(node, keys) not in fruitless), None)
@@ -78,7 +79,8 @@ def open_fewest(
                 break
             after = untried[before.name](before)
             placement.put_node(after)
-            rest = fill(placement, left)
+            among.add(after.name)
+            rest = fill(placement, left, among)
             if size(rest) < size(left):
                 opened.append((before, after))
                 del untried[before.name]

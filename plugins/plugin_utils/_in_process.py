@@ -6,6 +6,7 @@ A lab takes a dozen small tasks. Packing and starting each as a module would tak
 from __future__ import annotations
 
 import importlib
+import json
 import sys
 from typing import Any, ClassVar
 
@@ -42,7 +43,8 @@ class InProcessAction(ActionBase):
                 self.cleanup()
         source = importlib.import_module(f"..modules.{self.module_name}", __package__)
         _, params = self.validate_argument_spec(source.OPTIONS)
-        module = _Module(params, bool(self._task.check_mode))
+        # A module's arguments travel as JSON, which also strips Ansible's subclasses of str.
+        module = _Module(json.loads(json.dumps(params)), bool(self._task.check_mode))
         source.run(module)
         return module.result
 

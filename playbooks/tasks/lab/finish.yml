@@ -36,5 +36,4 @@
     msg: "{{ lab_grade.summary }}"
   when:
     - lab_grade is not skipped and not lab_grade.passed
-    - ansible_failed_task is not defined
     - "'fail' in lab_grade.steps.values() or lab_mode | default('solve') == 'grade'"

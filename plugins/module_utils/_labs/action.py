@@ -77,6 +77,9 @@ class Action:
             "requests": resumed.get("requests", []),
             "notes": resumed.get("notes", {}),
         }
+        self._is_our_answer = all(map(view.folder.is_untouched, step.inputs))
+        # What was taken out of a file looks like a default of the server's, so a revised file is always sent.
+        self._is_revised = not self._is_our_answer and earlier.get("inputs") not in (None, self._record["inputs"])
 
     @property
     def view(self) -> View:
@@ -145,8 +148,13 @@ class Action:
                     return
                 self.delete(ref, self._folder.recorded_uid(ref.path))
                 stored = None
-            if stored and not first_difference(manifest, stored):
+            if stored and not self._is_revised and not first_difference(manifest, stored):
                 return
+            if stored and stored["metadata"]["uid"] in self._folder.memory.found and self._is_our_answer:
+                raise HeadroomError(
+                    f"{ref} was there before the lab, and differs from the lab's answer, so it was left alone. "
+                    f"If it is not needed, run `{ref.delete_command}` and then this step again."
+                )
             response = self._replace(manifest, stored) if stored else self._post(manifest)
             if response.status != 409:
                 break

@@ -54,16 +54,20 @@ def uses_cpu(quota: Seen, cpu: str) -> Check:
     return same_amounts(f"{quota['name']}: used requests.cpu", cpu, quota["used"].get("requests.cpu"), hint, "waiting")
 
 
+def describe_answer(answer: Seen) -> str:
+    status, message = answer.get("status"), dig(answer, "body", "message")
+    source = " from RBAC" if status == 403 and is_rbac_refusal(403, str(message)) else ""
+    return f"HTTP {status}{source}: {message}" if message else f"HTTP {status}"
+
+
 def refused_for_cpu(answer: Seen, quota: str) -> Check:
-    status, message = answer["status"], str(dig(answer, "body", "message") or "admitted")
-    by_quota = exceeds_quota(status, message) and f"quota: {quota}," in message and "requests.cpu" in message
-    by_rbac = is_rbac_refusal(status, message)
+    message = str(dig(answer, "body", "message"))
     return expect(
         "the quota refuses the pod",
-        by_quota,
+        exceeds_quota(answer["status"], message) and f"quota: {quota}," in message and "requests.cpu" in message,
         f"HTTP 403 that names the quota {quota} and requests.cpu",
-        f"HTTP {status}{' from RBAC, not from the quota' if by_rbac else ''}: {message}",
-        "Use credentials that may create pods." if by_rbac else "The quota must be full before the request is sent.",
+        describe_answer(answer),
+        "The quota must be full, and the credentials must have the right to create pods.",
     )
 
 

@@ -14,6 +14,17 @@ from .objects import Ref, scrubbed
 
 # The server adds nothing to these, so an extra entry is a difference too.
 _WHOLE = ("hard", "nodeSelector", "requests", "limits", "groups", "rules")
+# Nor does it add these, so leaving one out of the file is a difference.
+_NEVER_DEFAULTED = (
+    *_WHOLE,
+    "resources",
+    "affinity",
+    "tolerations",
+    "nodeName",
+    "initContainers",
+    "scopes",
+    "scopeSelector",
+)
 _BY_MEANING = ("hard", "requests", "limits")
 
 
@@ -30,6 +41,8 @@ def first_difference(wanted: Manifest, stored: Manifest) -> str | None:
     body["metadata"] = {"labels": dig(wanted, "metadata", "labels")}
     if wanted["kind"] == "LimitRange" and isinstance(rules := dig(wanted, "spec", "limits"), list):
         body["spec"] = {"limits": [_defaulted(rule) for rule in rules]}
+    if wanted["kind"] == "Deployment" and isinstance(wanted.get("spec"), dict):
+        body["spec"] = {"replicas": 1, **wanted["spec"]}
     return next(_differences(body, stored, ()), None)
 
 
@@ -42,12 +55,14 @@ def _defaulted(rule: Any) -> Any:
 
 def _differences(wanted: Any, stored: Any, path: tuple[str, ...]) -> Iterator[str]:
     field = path[-1] if path else ""
-    if field in _WHOLE and wanted:
+    if not wanted and field in _NEVER_DEFAULTED:
+        same = not stored
+    elif field in _WHOLE:
         read = meaning if field in _BY_MEANING else _unchanged
         same = read(_without_empty(wanted)) == read(_without_empty(stored))
     elif isinstance(wanted, dict) and isinstance(stored, dict | None):
-        for key, value in wanted.items():
-            yield from _differences(value, dig(stored, key), (*path, str(key)))
+        for key in dict.fromkeys([*wanted, *(key for key in _NEVER_DEFAULTED if dig(stored, key))]):
+            yield from _differences(wanted.get(key), dig(stored, key), (*path, str(key)))
         return
     elif isinstance(wanted, list) and isinstance(stored, list) and len(wanted) == len(stored):
         for index, pair in enumerate(zip(wanted, stored, strict=True)):

@@ -171,6 +171,8 @@ class _Run:
             raise HeadroomError("\n".join([headline, *explain(checks), *again]), changed=self.changed)
         if status == "pass":
             note_objects(view, step)
+        elif step in map(self.lab.find, self.request.skip_tags):
+            raise InputError(f"{self.lab.label(step)} is skipped by its tag, but is missing and must come first.")
         return status != "pass"
 
     def _has_cluster(self) -> bool:

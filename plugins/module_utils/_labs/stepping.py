@@ -57,18 +57,15 @@ def act(view: View, step: Step, *, solve: bool, timeout: float) -> Result:
     return {**_outcome(view, step), "sent": sent, "status": dig(record, "status"), "body": dig(record, "body")}
 
 
-def _conclude(recorder: str, view: View, step: Step, *, solve: bool, must_pass: bool, timeout: float) -> Result:
+def _conclude(view: View, step: Step, *, only_good: bool, solve: bool, must_pass: bool, timeout: float) -> Result:
     """`capture` saves only the step's state. `collect` saves what it finds, and may be repeated until that is good."""
-    lab = view.lab
-    if recorder != lab.recorder and (step.observation or recorder == "capture"):
-        raise InputError(f"The {lab.name} lab records its steps with {lab.recorder}, not with {recorder}.")
     if reason := lack_of(view, step):
         return {**_skipped(view, step, reason), "passed": False}
     _require_earlier_evidence(view, step)
     _settle(lambda: gather(step.check, view.again()), timeout)
     note_objects(view.again(), step)
     if step.observation and not is_recorded(view, step):
-        _record(view, step, step.observation, timeout, only_good=recorder == "capture")
+        _record(view, step, step.observation, timeout, only_good=only_good)
     if is_recorded(view, step):
         _remove_workloads(view.again(), step, timeout)
     view = view.again()
@@ -83,8 +80,8 @@ def _conclude(recorder: str, view: View, step: Step, *, solve: bool, must_pass: 
     return {**_outcome(view, step), "passed": status_of(checks) == "pass", "lines": explain(checks)}
 
 
-capture = partial(_conclude, "capture")
-collect = partial(_conclude, "collect")
+capture = partial(_conclude, only_good=True)
+collect = partial(_conclude, only_good=False)
 
 
 def note_objects(view: View, step: Step) -> None:

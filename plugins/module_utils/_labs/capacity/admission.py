@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..._io.api import Manifest, manifest_path
 from ..action import Action, answer_of, await_admission, exceeds_quota, remove
-from ..checks import Check, Fault, dig, equal, expect, meaning, same_amounts, status_of
+from ..checks import Check, Fault, Unmet, dig, equal, expect, meaning, same_amounts, status_of
 from ..common import fills_in, is_ready, refused_for_cpu, uses_cpu
 from ..lab import Seen
 from ..objects import Ref, pod_spec, pod_summary, quota_summary, resources_of, security_of, sized
@@ -55,6 +55,9 @@ def keeps_security(view: View, what: str, pod: Manifest) -> Check:
 
 
 def create_new_pod(action: Action) -> None:
+    for check in check_defaults(action.view):
+        if check.fault:
+            raise Unmet(check)
     action.wait(lambda view: fills_in(view, NEW.namespace, NEW_DEFAULTS), f"the new defaults of {LIMIT_RANGE}")
     action.put(action.view.manifest(NEW_POD_FILE, NEW))
 

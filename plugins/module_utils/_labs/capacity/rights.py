@@ -8,6 +8,7 @@ from typing import Any
 from ..._io.api import MERGE_PATCH, ApiError, Manifest
 from ..action import Action, answer_of
 from ..checks import Check, Fault, dig, equal, expect
+from ..common import describe_answer
 from ..lab import Seen
 from ..objects import Ref
 from ..view import View, is_rbac_refusal
@@ -64,18 +65,16 @@ def _reads(view: View) -> Seen:
 
 def _judge_reads(seen: Seen, fault: Fault) -> Iterator[Check]:
     hint = "Bind the Role to the ServiceAccount, and collect again."
-    yield equal(f"tenant reads {FIRST}", "HTTP 200", _outcome(seen["read_own"]), hint, fault)
+    yield equal(f"tenant reads {FIRST}", "HTTP 200", describe_answer(seen["read_own"]), hint, fault)
     yield _is_refused(f"tenant reads {SAMPLE}", seen["read_other"])
 
 
 def _is_refused(name: str, answer: Seen) -> Check:
     message = str(dig(answer, "body", "message"))
     refused = is_rbac_refusal(answer["status"], message) and USER in message
-    return expect(name, refused, "HTTP 403", _outcome(answer), "Remove what grants that right, and collect again.")
-
-
-def _outcome(answer: Seen) -> str:
-    return "HTTP 200" if answer["status"] == 200 else f"HTTP {answer['status']}: {dig(answer, 'body', 'message')}"
+    return expect(
+        name, refused, "HTTP 403", describe_answer(answer), "Remove what grants that right, and collect again."
+    )
 
 
 def _as_tenant(view: View, method: str, ref: Ref, patch: Manifest | None = None) -> Seen:

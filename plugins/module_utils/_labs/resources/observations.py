@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from ..checks import Check, dig, equal, expect, same_amounts, unmet
-from ..common import is_ready, lacks_cpu, refused_for_cpu, uses_cpu
-from ..lab import Observation, Seen
+from ..common import describe_answer, is_ready, lacks_cpu, refused_for_cpu, uses_cpu
+from ..folder import action_file
+from ..lab import Checks, Observation, Seen
 from ..objects import pod_summary, quota_summary
 from ..view import View
 from . import control, inputs
@@ -45,6 +46,21 @@ def _after(step: str, previous: str) -> Callable[[View], Seen]:
         }
 
     return observe
+
+
+def same_answer(step: str) -> Checks:
+    """The answer in action-N.json must stay the one that was observed."""
+
+    def check(view: View) -> Iterator[Check]:
+        number = view.lab.number(view.lab.step(step))
+        action = view.folder.action(number)
+        if action and view.folder.has(f"{step}.json"):
+            recorded = view.evidence(f"{step}.json")["request"]
+            same = all(action.get(key) == value for key, value in recorded.items())
+            observed = "the same" if same else f"edited: {describe_answer(action)}"
+            yield expect(action_file(number), same, f"the answer in {step}.json", observed, "Restore the file.")
+
+    return check
 
 
 def _observe_unschedulable(view: View) -> Seen:

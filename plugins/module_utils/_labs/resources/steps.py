@@ -33,6 +33,7 @@ UNSCHEDULABLE = Step(
     act=actions.create_oversized,
     objects=(actions.OVERSIZED,),
     observation=observations.UNSCHEDULABLE,
+    check=observations.same_answer("unschedulable"),
 )
 FITTED = Step(
     "fitted",
@@ -44,6 +45,7 @@ FITTED = Step(
     act=actions.replace_with_fit,
     objects=(actions.FIT,),
     observation=observations.FITTED,
+    check=observations.same_answer("fitted"),
 )
 DEFAULTS = Step(
     "defaults",
@@ -56,6 +58,7 @@ DEFAULTS = Step(
     act=actions.set_defaults,
     objects=(actions.LIMIT_RANGE, actions.DEFAULTED),
     observation=observations.DEFAULTS,
+    check=observations.same_answer("defaults"),
 )
 DENIED = Step(
     "quota_denied",
@@ -68,6 +71,7 @@ DENIED = Step(
     act=actions.set_quota,
     objects=(actions.BUDGET,),
     observation=observations.DENIED,
+    check=observations.same_answer("quota_denied"),
 )
 ADMITTED = Step(
     "quota_admitted",
@@ -79,6 +83,7 @@ ADMITTED = Step(
     act=actions.raise_quota,
     objects=(actions.EXTRA,),
     observation=observations.ADMITTED,
+    check=observations.same_answer("quota_admitted"),
 )
 LOWERED = Step(
     "quota_lowered",
@@ -89,6 +94,7 @@ LOWERED = Step(
     **_input(inputs.LOWER),
     act=actions.lower_quota,
     observation=observations.LOWERED,
+    check=observations.same_answer("quota_lowered"),
 )
 RESTORED = Step(
     "budget_restored",
@@ -101,6 +107,7 @@ RESTORED = Step(
     act=actions.restore_budget,
     objects=(actions.SMALL,),
     observation=observations.RESTORED,
+    check=observations.same_answer("budget_restored"),
     caveat="This lab compares requests with what there is. It measures no use, throttling or latency.",
 )
 

@@ -8,7 +8,7 @@ from ansible_collections.headroom.k8s.plugins.module_utils._io.api import Respon
 
 def metrics(pod, total, throttled):
     return "".join(
-        f'container_cpu_cfs_{name}_total{{container="{container}",id="/a\\"}}",namespace="red",pod="{pod}"}} {count} 17\n'
+        f'container_cpu_cfs_{name}_total{{container="{container}",id="\\"}}",namespace="red",pod="{pod}"}} {count} 17\n'
         for name, count in (("periods", total), ("throttled_periods", throttled))
         for container in ("", "app")
     ).encode()

@@ -7,22 +7,19 @@ from support.running import run_module
 SECRET = "planted-5ecret"
 
 
-def pod(name, image, command, limits, **spec):
+def pod(name, image, command, limits):
     container = {"name": "main", "image": image, "command": command, "resources": {"limits": limits}}
-    container["volumeMounts"] = [
-        {"name": volume["name"], "mountPath": "/scratch"} for volume in spec.get("volumes", ())
-    ]
-    return manifest("Pod", name, spec={"containers": [container], "terminationGracePeriodSeconds": 1, **spec})
+    return manifest("Pod", name, spec={"containers": [container], "terminationGracePeriodSeconds": 1})
 
 
 def test_throttling_an_oom_kill_and_an_eviction_are_told_apart(real_node):
-    image, scratch = real_node.image, [{"name": "scratch", "emptyDir": {"sizeLimit": "1Mi"}}]
+    image = real_node.image
     real_node.add_namespace("red")
     real_node.apply(
         pod("calm", image, ["sleep", "3600"], {"cpu": "500m"}),
         pod("busy", image, ["sh", "-c", "while :; do :; done"], {"cpu": "20m"}),
         pod("greedy", image, ["dd", "if=/dev/zero", "of=/dev/null", "bs=200M"], {"memory": "32Mi"}),
-        pod("hoarder", image, ["sh", "-c", "head -c 4000000 /dev/zero >/scratch/x; sleep 3600"], {}, volumes=scratch),
+        pod("hoarder", image, ["sh", "-c", "head -c 4000000 /dev/zero >/x; sleep 3600"], {"ephemeral-storage": "1Mi"}),
         pod("typo", image, [SECRET], {}),
     )
     seen = {}

@@ -194,6 +194,25 @@ INCIDENTS = {
         [quota({"pods": 1}), refused("Deployment", QUOTA_REFUSAL), running("web-1", "a")],
         "Deployment admission quota_exceeded 1",
     ),
+    "a DaemonSet whose surge is refused": lambda: (
+        [
+            workload("DaemonSet", "web", status={"desiredNumberScheduled": 1, "numberReady": 1}),
+            running("web-1", "a", owner="DaemonSet/web", age=HOUR),
+            event("DaemonSet/web", "FailedCreate", QUOTA_REFUSAL),
+        ],
+        "DaemonSet admission quota_exceeded 1",
+    ),
+    "a Pod Security level that was lowered since": lambda: (
+        [
+            manifest("Namespace", "red", namespace=None, labels={"pod-security.kubernetes.io/enforce": "baseline"}),
+            refused("ReplicaSet", 'violates PodSecurity "restricted:latest"'),
+        ],
+        "ReplicaSet admission unknown 1",
+    ),
+    "a new Deployment that no node will take": lambda: (
+        [workload("Deployment", "web", pod=GPU, age=0)],
+        "Deployment scheduling node_selector 1",
+    ),
     "a rollout past its deadline": lambda: (
         [
             workload("Deployment", "web", status={"conditions": [condition("Progressing", "False", "Deadline")]}),
@@ -324,6 +343,20 @@ def test_a_lack_of_room_names_the_tenants_on_the_eligible_nodes_only():
 def test_a_refusal_from_before_the_quota_was_raised_is_not_blamed_on_the_quota():
     finding = only_finding(node("a"), quota({"requests.cpu": 5}), refused("ReplicaSet", QUOTA_REFUSAL))
     assert (finding.cause, [remedy.id for remedy in finding.remedies]) == ("unknown", ["retry"])
+
+
+def test_a_sidecar_that_a_webhook_adds_is_learnt_from_the_refusal():
+    heard = "exceeded quota: budget, requested: requests.cpu=1500m, used: requests.cpu=0, limited: requests.cpu=1"
+    finding = only_finding(node("a"), quota({"requests.cpu": 1}), refused("ReplicaSet", heard))
+    assert finding.cause == "quota_exceeded"
+    assert finding.remedies[0].changes[0].patch == {"spec": {"hard": {"requests.cpu": "1500m"}}}
+
+
+def test_an_old_failed_job_and_a_replaced_eviction_are_notes():
+    evicted = placed(ended("Error", 137), phase="Failed", status=EVICTED, owner="X/web")
+    result = triaged(node("a"), job("old", condition("Failed")), evicted, running("web-2", "a", owner="X/web"))
+    assert not result.findings
+    assert ["red/web" in result.notes[0], "red/old" in result.notes[1]] == [True, True]
 
 
 def test_a_dump_without_nodes_goes_by_the_schedulers_words_and_says_so():

@@ -67,6 +67,12 @@ def test_a_statefulsets_later_ordinals_get_room_too():
     assert remedies(node("a"), node("b"), objects) == {"label_nodes": ["a", "b"]}
 
 
+def test_a_remedy_warns_of_other_pods_that_wait_for_the_same_nodes():
+    web, _ = triaged(node("a"), replicas(3, spec=GPU), pending("rival", 2, GPU)).findings
+    assert "1 Pending pod of other workloads" in web.remedies[0].cautions[-1]
+    assert "other workloads" not in str(only_finding(node("a"), replicas(3, spec=GPU)).remedies)
+
+
 def test_new_nodes_are_counted_net_of_their_daemons():
     daemon = running("agent-a", "a", 1, owner="DaemonSet/agent")
     (remedy,) = only_finding(node("a"), daemon, running("x", "a", 3), replicas(7)).remedies

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from .._io.api import Api
 from .._io.changes import apply_change, prompt_controller, undo_change, wait_until_enforced
 from .._io.cluster import read_cluster
-from .._io.waiting import DeadlineError, wait_for
+from .._io.waiting import wait_for
 from .._model.cluster import Cluster, Owner
 from .._model.errors import HeadroomError, InputError
 from .._model.libraries import Record
@@ -144,7 +144,7 @@ class _Watch:
         latest = self.latest or self._look()
         try:
             return wait_for(lambda: ((now := self._look()).settled and now) or None, timeout=timeout, what="readiness")
-        except DeadlineError:
+        except HeadroomError:
             return self.latest or latest
 
     def _look(self) -> Progress:

@@ -28,6 +28,7 @@ class Demand:
     unplaced: list[Batch] = field(default_factory=list)  # every pod that needs a node
     uncreated: list[Batch] = field(default_factory=list)  # those that must pass the quotas first
     claims: list[Charge] = field(default_factory=list)
+    surplus: dict[tuple[str, str], int] = field(default_factory=dict)  # each pod's, by quota and resource
     outdated_refusal: bool = False
 
 

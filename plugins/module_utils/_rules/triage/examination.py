@@ -22,7 +22,7 @@ from .causes.scheduling import as_known, diagnose_unplaced, nearest_cause, refus
 from .demand import Batch, Demand, fill, size
 from .families import Family, is_live
 from .findings import Stage
-from .quota_needs import claim_charges
+from .quota_needs import claim_charges, injected_charges, with_surplus
 from .scene import Scene
 from .symptoms import STARTING, Diagnosis, Symptom
 
@@ -87,7 +87,9 @@ def _shape(pod: Pod) -> Hashable:
 
 
 def _examine_absence(scene: Scene, absence: Absence, found: Examination) -> None:
-    admission = admit(scene.cluster, absence.workload.new_pod())
+    modelled = admit(scene.cluster, absence.workload.new_pod())
+    surplus = injected_charges(absence, modelled, complaint_of(scene, absence.family))
+    admission = with_surplus(modelled, surplus)
     pod, count = admission.pod, absence.count
     if absence.in_turn:
         found.in_turn += count
@@ -103,6 +105,7 @@ def _examine_absence(scene: Scene, absence: Absence, found: Examination) -> None
         found.symptoms.append(_not_refused(scene, absence, pod))
     if admission.cause in (None, "quota_exceeded"):
         found.demand.uncreated.append(Batch(pod, count))
+        found.demand.surplus |= surplus
         found.demand.claims += claim_charges(scene, absence)
         found.demand.unplaced += _batches(scene, absence, pod)
 
@@ -130,8 +133,6 @@ def _not_refused(scene: Scene, absence: Absence, pod: Pod) -> Symptom:
     failed = last_failed(scene, family.pods)
     if failed and (since_last_change(scene, failed) < RECENT_SECONDS or not failed.metadata.creation_timestamp):
         return Symptom("runtime", diagnose_failed(scene, failed), failed, count, (failed.name,))
-    if _since_last_step(scene, family) < CONTROLLER_SECONDS:
-        return Symptom("admission", STARTING, pod, count)
     if scene.sees_room and pod.spec.scheduler_name in ("", "default-scheduler"):
         with scene.placement.trial():
             left = fill(scene.placement, _batches(scene, absence, pod))
@@ -139,6 +140,8 @@ def _not_refused(scene: Scene, absence: Absence, pod: Pod) -> Symptom:
                 diagnosis = nearest_cause(scene.during_trial(), left[0].pod, schedule(scene.placement, left[0].pod))
                 detail = f"Not created yet, and would find no node. {diagnosis.detail}"
                 return Symptom("scheduling", msgspec.structs.replace(diagnosis, detail=detail), pod, size(left))
+    if _since_last_step(scene, family) < CONTROLLER_SECONDS:
+        return Symptom("admission", STARTING, pod, count)
     workload = absence.workload
     if workload.spec.paused:
         why = "It is paused."
@@ -175,10 +178,12 @@ def _by_status_alone(scene: Scene, top: Family) -> Iterator[Symptom]:
             yield Symptom("runtime", diagnosis, workload.new_pod(), count)
         elif isinstance(workload, Deployment) and workload.wanted and not workload.terminating:
             yield from _stalled_rollout(scene, family, workload)
+        elif isinstance(workload, DaemonSet) and workload.status.updated_number_scheduled < workload.wanted:
+            yield from _refused_child(scene, family)
 
 
 def _refused_child(scene: Scene, family: Family) -> Iterator[Symptom]:
-    """A CronJob or a custom controller says nothing of how many pods it wants, only that it was refused."""
+    """A CronJob, a custom controller or a surging DaemonSet does not say what it lacks, only that it was refused."""
     workload = family.workload
     if family.key[1] == Pod.kind or (workload and (workload.spec.suspend or workload.terminating)):
         return

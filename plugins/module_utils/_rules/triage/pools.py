@@ -9,8 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..._model.cluster import Cluster
-from ..._model.pods import Pod
-from ..._model.resources import Resources, add_to, amount
+from ..._model.resources import Resources, add_to, amount, each_with
 from ..scheduling.state import NodeState, Placement, footprint
 from .findings import Holder
 
@@ -40,17 +39,10 @@ class Pools:
 
     @cached_property
     def siblings(self) -> list[Siblings]:
-        """Lists are in the order of names, which keeps replicas together: their requests are added up only once."""
-        runs = itertools.groupby((pod for pod in self.cluster.pods if pod.holds_room), self._likeness)
-        groups = (list(pods) for _, pods in runs)
-        return [
-            Siblings(self.cluster.tenant_of(pods[0]), footprint(pods[0]), [pod.spec.node_name for pod in pods])
-            for pods in groups
-        ]
-
-    def _likeness(self, pod: Pod) -> object:
-        spec, tenant = pod.spec, pod.metadata.labels.get(self.cluster.tenant_label)
-        return pod.metadata.namespace, tenant, spec.containers, spec.init_containers, spec.resources, spec.overhead
+        """Lists are in the order of names, which keeps replicas together."""
+        sized = each_with(footprint, (pod for pod in self.cluster.pods if pod.holds_room))
+        runs = itertools.groupby(sized, lambda pair: (self.cluster.tenant_of(pair[0]), pair[1]))
+        return [Siblings(tenant, each, [pod.spec.node_name for pod, _ in run]) for (tenant, each), run in runs]
 
 
 class Pool:

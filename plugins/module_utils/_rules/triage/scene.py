@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
@@ -64,6 +64,11 @@ class Scene:
         """Those that no remedy may label or uncordon."""
         nodes = self.cluster.nodes
         return frozenset(one.name for one in nodes if is_being_removed(one) or node_manager(one, self.autoscalers))
+
+    @cached_property
+    def pending_by_selector(self) -> Counter[frozenset[tuple[str, str]]]:
+        waiting = (pod for pod in self.cluster.pods if not pod.spec.node_name and not pod.finished)
+        return Counter(frozenset(pod.spec.node_selector.items()) for pod in waiting if not pod.terminating)
 
     @cached_property
     def node_label_keys(self) -> list[str]:

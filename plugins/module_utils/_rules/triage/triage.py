@@ -16,7 +16,7 @@ from ..._model.resources import amount, pod_requests, scaled, total
 from ..._model.text import counted, some
 from ..._model.workloads import WORKLOAD_KINDS
 from .absences import ready_pods
-from .causes.endings import recent_evictions
+from .causes.endings import old_failures, recent_evictions
 from .examination import Examination, examine
 from .families import Family, families
 from .findings import SEVERITIES, Finding, Remedy, Severity, Summary, Triage
@@ -62,7 +62,7 @@ def triage(cluster: Cluster, scope: Scope | None = None, throttling: Throttling 
         complete=complete,
         all_clear=complete and not findings,
     )
-    notes = (*recent_evictions(scene, tops), *(throttling.notes if throttling else ()))
+    notes = (*recent_evictions(scene, tops), *old_failures(scene, tops), *(throttling.notes if throttling else ()))
     return Triage(summary, tuple(findings), cluster.gaps, notes)
 
 

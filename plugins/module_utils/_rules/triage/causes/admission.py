@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ...._model.meta import find_condition
+from ...._model.meta import Namespace, find_condition
 from ...._model.policies import LimitRange, ResourceQuota
 from ...._model.quantity import format_quantity
 from ...._model.text import counted
@@ -13,7 +13,7 @@ from ...admission.admit import Admission, admit
 from ...admission.quota import Charge
 from ..absences import Absence
 from ..families import Family
-from ..quota_needs import claim_charges
+from ..quota_needs import QUOTA_REFUSAL, claim_charges
 from ..scene import Scene
 from ..symptoms import STARTING, Diagnosis
 
@@ -42,18 +42,19 @@ _EXPLAINED = {
     "invalid": ("The API server refuses the pod as invalid.", "Correct the pod template."),
     "unknown": ("The controller cannot create it.", None),
 }
-_QUOTA_REFUSAL = re.compile(r"exceeded quota: [^,]+, requested: (\S+), used")
 _CHARGED_TO_PODS = re.compile(
     r"(count/)?pods=|(requests\.|limits\.)?(cpu|memory|ephemeral-storage|hugepages-)|requests\..+/"
 )
-OUTDATED = "The controller's last refusal no longer holds, and it has not tried again: it waits up to 17 min."
+OUTDATED = "By the model the last refusal no longer holds; the controller waits up to 17 min before it tries again."
 
 
 def diagnose_refusal(scene: Scene, absence: Absence, admission: Admission) -> tuple[Diagnosis, int] | None:
     """With the number of pods that it holds for. None when nothing refuses them."""
     complaint = complaint_of(scene, absence.family)
     heard = cause_in(complaint) if complaint else None
-    if complaint and heard in ("pod_security", "webhook") and admission.cause not in ("invalid", "limit_range"):
+    outdated = complaint and _is_outdated(scene, absence, complaint)
+    before_quotas = heard in ("pod_security", "webhook") and admission.cause not in ("invalid", "limit_range")
+    if complaint and before_quotas and not outdated:
         return from_complaint(complaint), absence.count
     if admission.cause not in (None, "quota_exceeded"):
         return _explained(admission.cause, admission.message or "", complaint), absence.count
@@ -65,7 +66,6 @@ def diagnose_refusal(scene: Scene, absence: Absence, admission: Admission) -> tu
         ), absence.count
     if complaint is None:
         return None
-    outdated = _is_outdated(scene, absence, complaint)
     return Diagnosis("unknown", OUTDATED, complaint) if outdated else from_complaint(complaint), absence.count
 
 
@@ -130,8 +130,12 @@ def _figures(charges: list[Charge], needs: str, times: int = 1) -> str:
 
 
 def _is_outdated(scene: Scene, absence: Absence, complaint: str) -> bool:
-    """Whether the model, which admits the pod, has seen all that this refusal was about."""
+    """Whether the model has seen all that this refusal was about, so that it goes first where they differ."""
     cause, cluster = cause_in(complaint), scene.cluster
+    if cause == "pod_security":
+        namespace = cluster.find(Namespace, absence.workload.namespace)
+        level = namespace and namespace.labels.get("pod-security.kubernetes.io/enforce")
+        return level == "privileged" or (level == "baseline" and '"restricted:' in complaint)
     kind = LimitRange if cause == "limit_range" else ResourceQuota
     gap = cluster.gap(kind)
     if cause not in ("quota_exceeded", "quota_requires_value", "limit_range"):
@@ -140,5 +144,5 @@ def _is_outdated(scene: Scene, absence: Absence, complaint: str) -> bool:
         return False
     if cause != "quota_exceeded":
         return "PersistentVolumeClaim" not in complaint
-    match = _QUOTA_REFUSAL.search(complaint)
-    return not match or bool(_CHARGED_TO_PODS.match(match[1]) or claim_charges(scene, absence))
+    match = QUOTA_REFUSAL.search(complaint)
+    return not match or bool(_CHARGED_TO_PODS.match(match[2]) or claim_charges(scene, absence))

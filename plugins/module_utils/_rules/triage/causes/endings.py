@@ -71,12 +71,27 @@ def unreplaced_failures(scene: Scene, top: Family) -> Iterator[Symptom]:
 
 
 def _still_matters(scene: Scene, top: Family, pod: Pod) -> bool:
-    if any(other.status.phase == "Succeeded" for other in top.pods):
+    """A bare pod that was killed, or was meant to stay, is missed for good. Any other failure grows old."""
+    container = failing_container(scene, pod)
+    if not (pod.status.reason or container) or any(other.status.phase == "Succeeded" for other in top.pods):
         return False
-    meant_to_stay = pod.spec.restart_policy in ("", "Always") and top.key[1] == Pod.kind
-    if meant_to_stay and (pod.status.reason or failing_container(scene, pod)):
+    killed = pod.status.reason or (container and container.cause == "oom_killed")
+    if top.key[1] == Pod.kind and (killed or pod.spec.restart_policy in ("", "Always")):
         return True
-    return since_last_change(scene, pod) < NEWS_SECONDS and bool(pod.status.reason or failing_container(scene, pod))
+    return since_last_change(scene, pod) < NEWS_SECONDS
+
+
+def old_failures(scene: Scene, tops: Iterable[Family]) -> Iterator[str]:
+    """Jobs that failed too long ago to be an incident."""
+    failed = [
+        f"{job.namespace}/{job.name}"
+        for top in tops
+        if type(job := top.workload) is Job
+        and holds(job.status.conditions, "Failed")
+        and not any(unreplaced_failures(scene, top))
+    ]
+    if failed:
+        yield f"{counted(len(failed), 'Job')} failed over an hour ago, or at no stated time: {some(sorted(failed))}."
 
 
 def recent_evictions(scene: Scene, tops: Iterable[Family]) -> Iterator[str]:

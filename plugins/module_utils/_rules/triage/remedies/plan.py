@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ...._model.pods import Pod
+from ...._model.text import counted
 from ...scheduling.replicas import pinned_node
 from ..demand import Batch, Demand, fill, size
 from ..findings import Remedy
@@ -33,7 +34,19 @@ def remedies_for(scene: Scene, namespace: str, demand: Demand, causes: Collectio
     if len(batches) > MOST_BATCHES or any(_is_out_of_reach(batch.pod) for batch in batches):
         return ()
     routes = _routes(scene, batches, causes)
-    return tuple(_remedy([*first, *route], size(batches)) for route in routes if first or route)
+    return tuple(
+        _remedy([*first, *route], size(batches), *(_rivals(scene, demand) if route else ()))
+        for route in routes
+        if first or route
+    )
+
+
+def _rivals(scene: Scene, demand: Demand) -> Iterator[str]:
+    """Each workload's remedy is sized for it alone."""
+    own = size(demand.unplaced) - size(demand.uncreated)
+    others = scene.pending_by_selector[frozenset(demand.unplaced[0].pod.spec.node_selector.items())] - own
+    if others > 0:
+        yield f"{counted(others, 'Pending pod')} of other workloads select the same nodes, and may take the room first."
 
 
 def _is_out_of_reach(pod: Pod) -> bool:

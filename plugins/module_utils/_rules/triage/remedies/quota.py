@@ -55,7 +55,7 @@ def _peak_use(cluster: Cluster, demand: Demand) -> Needs:
     for batch in demand.uncreated:
         for charge in admit(cluster, batch.pod, batch.replaces).charges:
             key = charge.quota, charge.resource
-            added[key] += charge.requested * batch.count
+            added[key] += (charge.requested + demand.surplus.get(key, 0)) * batch.count
             peak[key] = max(peak[key], charge.used + added[key])
     return peak
 

@@ -16,7 +16,7 @@ from .._model.quantity import approximately
 from .._model.resources import Resources, amount, describe, is_extended, total
 from .._model.text import counted, printable, some, table
 from .._rules.capacity.pools import Pool, node_pools
-from .._rules.capacity.promises import MAIN_RESOURCES, Overcommit, allocatable_of, namespace_promises, overcommit
+from .._rules.capacity.promises import MAIN_RESOURCES, Overcommit, allocatable_of, overcommit
 from .._rules.capacity.room import NodeLoss, Opening, largest_node_loss, largest_pods, takes_pods
 from .._rules.capacity.tenants import Demand, TenantCapacity, tenant_capacities
 from .._rules.scheduling.state import Placement
@@ -33,10 +33,9 @@ def answer_capacity(cluster: Cluster, pool_label: str | None = None) -> dict[str
     if pool_label and cluster.nodes and not any(pool_label in node.labels for node in cluster.nodes):
         keys = sorted({key for node in cluster.nodes for key in node.labels})
         raise InputError(f"No node has the pool_label {pool_label!r}. Their labels are {some(keys, 20)}.")
-    whole, promises, demand = overcommit(cluster), namespace_promises(cluster), Demand(cluster)
-    placement = Placement(cluster)
-    tenants = tenant_capacities(cluster, promises, demand)
-    pools = node_pools(cluster.nodes, pool_label, promises, demand)
+    whole, demand, placement = overcommit(cluster), Demand(cluster), Placement(cluster)
+    tenants = tenant_capacities(cluster, whole.promises, demand)
+    pools = node_pools(cluster.nodes, pool_label, whole.promises, demand)
     requested = total(demand.placed.values())
     openings, loss = largest_pods(placement, cluster.nodes), largest_node_loss(placement, cluster.nodes)
     unbounded = [one.tenant for one in tenants if not one.promised.keys() >= set(MAIN_RESOURCES)]
@@ -60,7 +59,7 @@ def answer_capacity(cluster: Cluster, pool_label: str | None = None) -> dict[str
             {
                 "pool": pool.name,
                 "nodes": len(pool.nodes),
-                **_balance(Overcommit(pool.promised, pool.allocatable, {}), pool.requested),
+                **_balance(Overcommit(pool.promised, pool.allocatable), pool.requested),
                 "largest_pod": _openings(largest_pods(placement, pool.nodes, tolerate_shared=True)),
                 "node_loss": _loss(loss_in(pool)),
             }
@@ -97,7 +96,7 @@ def _balance(whole: Overcommit, requested: Resources) -> dict[str, Any]:
 def _tenant(one: TenantCapacity, whole: Overcommit) -> dict[str, Any]:
     unbounded = [name for name in _resources(whole) if name not in one.promised]
     keys = {"cpu": "cpu_m", "memory": "memory_bytes"}
-    own = Overcommit(one.promised, whole.allocatable, {})
+    own = Overcommit(one.promised, whole.allocatable)
     return {
         "tenant": one.tenant,
         "owner": one.owner,
@@ -154,7 +153,7 @@ def _notes(cluster: Cluster, whole: Overcommit, unbounded: Sequence[str]) -> Ite
 def _cluster_lines(whole: Overcommit, requested: Resources) -> list[str]:
     rows = []
     for name in _resources(whole):
-        ratio, floor = whole.ratio(name), ">= " if whole.unbounded.get(name, True) else ""
+        ratio, floor = whole.ratio(name), ">= " if whole.unbounded_in(name) else ""
         allocatable, promised, asked = (
             approximately(name, side.get(name, 0)) for side in (whole.allocatable, whole.promised, requested)
         )

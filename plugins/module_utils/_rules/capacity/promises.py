@@ -26,7 +26,14 @@ class Overcommit(Record, frozen=True):
 
     promised: Resources
     allocatable: Resources
-    unbounded: dict[str, tuple[str, ...]]
+    promises: dict[str, Resources] = {}  # by namespace
+
+    def unbounded_in(self, resource: str) -> tuple[str, ...]:
+        return tuple(name for name, promise in self.promises.items() if resource not in promise)
+
+    @property
+    def unbounded(self) -> dict[str, tuple[str, ...]]:
+        return {resource: self.unbounded_in(resource) for resource in (*MAIN_RESOURCES, *self.promised)}
 
     def ratio(self, resource: str) -> float | None:
         """None when no node has the resource."""
@@ -37,12 +44,7 @@ class Overcommit(Record, frozen=True):
 def overcommit(cluster: Cluster) -> Overcommit:
     """Reads Node, Namespace, ResourceQuota and Pod."""
     promises = namespace_promises(cluster)
-    promised = total(promises.values())
-    unbounded = {
-        resource: tuple(name for name, promise in promises.items() if resource not in promise)
-        for resource in dict.fromkeys((*MAIN_RESOURCES, *promised))
-    }
-    return Overcommit(promised, allocatable_of(cluster.nodes), unbounded)
+    return Overcommit(total(promises.values()), allocatable_of(cluster.nodes), promises)
 
 
 def allocatable_of(nodes: Sequence[Node]) -> Resources:

@@ -1,0 +1,13 @@
+---
+- name: Make the cluster match the tenant list
+  hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
+  gather_facts: false
+  tasks:
+    - name: Work on the controller
+      delegate_to: localhost
+      block:
+        - name: Apply namespaces, limits, quotas, network policies and access
+          ansible.builtin.import_role:
+            name: headroom.k8s.tenants
+          vars:
+            __tenants_kubeconfig: "{{ headroom_kubeconfig | default(kubeconfig) | default('') | headroom.k8s.user_path or omit }}"

@@ -5,18 +5,19 @@
   vars_files:
     - vars/cluster.yml
   vars:
-    # Jinja has a function named namespace, so the bare variable is never undefined.
-    __headroom_namespace: "{{ lookup('ansible.builtin.vars', 'namespace', default='') }}"
-    # Ansible warns of a variable called name, so workload is offered in its place.
-    __headroom_name: "{{ workload | default(name) | default('') }}"
+    # workload is NAMESPACE/KIND/NAME, as triage prints it. The three also work as variables of their own, though
+    # Ansible warns of two of those names, and Jinja's function `namespace` keeps that one from being undefined.
+    __headroom_workload: >-
+      {{ workload.split('/') if workload is defined else
+         [lookup('ansible.builtin.vars', 'namespace', default=''), kind | default('Deployment'), name | default('')] }}
   tasks:
     - name: Work on the controller
       delegate_to: localhost
       block:
         - name: Ask for the workload
           ansible.builtin.fail:
-            msg: "Name the workload, as in: -e namespace=tenant-red -e kind=Deployment -e workload=ledger"
-          when: not __headroom_namespace or not __headroom_name
+            msg: "Name the workload, as in: -e workload=tenant-red/Deployment/ledger"
+          when: __headroom_workload | length != 3 or '' in __headroom_workload
 
         - name: Plan the recovery, and apply it if told to
           headroom.k8s.recover:
@@ -24,9 +25,9 @@
             context: "{{ context | default(omit) }}"
             snapshot: "{{ __headroom_snapshot }}"
             tenant_label: "{{ __headroom_tenant_label }}"
-            namespace: "{{ __headroom_namespace }}"
-            kind: "{{ kind | default(omit) }}"
-            name: "{{ __headroom_name }}"
+            namespace: "{{ __headroom_workload[0] }}"
+            kind: "{{ __headroom_workload[1] }}"
+            name: "{{ __headroom_workload[2] }}"
             apply: "{{ apply | default(false) }}"
             remedy: "{{ remedy | default(omit) }}"
             timeout: "{{ recover_timeout | default(timeout) | default(omit) }}"

@@ -15,8 +15,8 @@
             snapshot: "{{ __headroom_snapshot }}"
             tenant_label: "{{ __headroom_tenant_label }}"
             tenant: "{{ tenant | default(omit) }}"
-            # Jinja has a function of this name, so the bare variable is never undefined.
-            namespace: "{{ lookup('ansible.builtin.vars', 'namespace', default='') }}"
+            # Ansible warns of a variable named namespace, and Jinja's function of that name is never undefined.
+            namespace: "{{ triage_namespace | default(lookup('ansible.builtin.vars', 'namespace', default='')) }}"
             kubelets: "{{ kubelets | default(omit) }}"
             throttling_window: "{{ throttling_window | default(omit) }}"
             dest: "{{ dest | default('triage.json') | headroom.k8s.user_path(subfolder_before_file=__headroom_host) }}"

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from ansible_collections.headroom.k8s.plugins.module_utils._io.waiting import wait_for
+from ansible_collections.headroom.k8s.plugins.module_utils._jobs import recover as recovery_job
 from support.incidents import quota, workload
 from support.running import run_module, run_playbook
 
@@ -57,7 +58,10 @@ def test_it_plans_then_labels_one_node_and_then_has_nothing_to_do(cluster):
     assert recover(cluster, "ledger", apply=True, check_mode=True)["changed"]
     assert (planned.changed, labelled(cluster, "ledger")) == (0, [])
 
-    assert run_playbook("recover", extra_vars={**variables, "apply": "true"}).changed == 1
+    variables = {"kubeconfig": cluster.kubeconfig, "workload": "ledger/Deployment/web", "apply": "true"}
+    applied = run_playbook("recover", extra_vars=variables)
+    assert applied.changed == 1
+    assert "proves placement, not that a process ran" in applied.output
     assert labelled(cluster, "ledger=gpu") == ["node-1"]
     assert [pod["spec"]["nodeName"] for pod in cluster.get("pods", "-n", "ledger")["items"]] == ["node-1"] * 3
     assert cluster.get("deployment", "web", "-n", "ledger")["spec"] == spec
@@ -73,6 +77,21 @@ def test_a_quota_is_raised_exactly_and_the_controller_keeps_no_mark(cluster, kin
     assert result["before"]["missing"] == result["before"]["wanted"] == result["after"]["placed"]
     assert hard_of(cluster, namespace) == {"requests.cpu": needed}
     assert "headroom" not in str(cluster.get(kind, "web", "-n", namespace)["metadata"].get("annotations"))
+
+
+def test_a_charge_that_a_failed_create_left_behind_does_not_defeat_an_exact_quota(cluster):
+    stage(cluster, "leak", hard={"pods": "1"})
+    with pytest.MonkeyPatch.context() as patch:
+        # As the API server leaves it when a pod is admitted and then turns out to exist.
+        leak = ("patch", "quota", "budget", "-n", "leak", "--subresource=status", "--type=merge", "--patch")
+        used = '{"status": {"used": {"pods": "3"}}}'
+        enforced = recovery_job.wait_until_enforced
+        patch.setattr(
+            recovery_job, "wait_until_enforced", lambda *args: (enforced(*args), cluster.kubectl(*leak, used))
+        )
+        result = recover(cluster, "leak", apply=True, timeout=20)
+    assert result["after"]["placed"] == 3
+    assert hard_of(cluster, "leak") == {"pods": "3"}
 
 
 def test_a_stuck_rollout_goes_on_to_its_end(cluster):

@@ -66,6 +66,17 @@ def wait_until_enforced(api: Api, changes: Iterable[Change], timeout: float) -> 
     wait_for(enforced, timeout=timeout, what="the quota controller to take up the change")
 
 
+def recount_quotas(api: Api, changes: Iterable[Change]) -> None:
+    """A create that fails after admission stays charged for five minutes, which an exact quota has no room for.
+
+    A StatefulSet's controller often makes one. Use is counted afresh when `hard` changes, so change it there and back.
+    """
+    for change in changes:
+        if change.kind == ResourceQuota.kind:
+            undo_change(api, change)
+            apply_change(api, change)
+
+
 def prompt_controller(api: Api, workload: Workload) -> None:
     """After refusals a controller waits up to 17 minutes, but any edit of its object wakes it.
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from .._io.api import Api
-from .._io.changes import apply_change, prompt_controller, undo_change, wait_until_enforced
+from .._io.changes import apply_change, prompt_controller, recount_quotas, undo_change, wait_until_enforced
 from .._io.cluster import read_cluster
-from .._io.waiting import wait_for
+from .._io.waiting import DeadlineError, wait_for
 from .._model.cluster import Cluster, Owner
 from .._model.errors import HeadroomError, InputError
 from .._model.libraries import Record
@@ -17,6 +18,7 @@ from .._model.pods import Pod
 from .._model.text import counted, some
 from .._rules.triage.examination import examine
 from .._rules.triage.findings import Change, Finding, Remedy
+from .._rules.triage.nodes import is_virtual
 from .._rules.triage.progress import Progress, find_family, progress_of, short_controllers, specs_changed
 from .._rules.triage.scene import Scene
 from .._rules.triage.screen import gap_lines, remedy_lines, wrapped
@@ -72,29 +74,33 @@ def recover(
     chosen = _choose(planned, remedy)
     if check_mode:
         return Recovery(True, findings, plan, None, before, None, [*planned.lines, f"Would apply {chosen.id}."])
-    watch = _Watch(api, cluster, owner, prompts=chosen.id.startswith(("raise_quota", "retry")))
+    watch = _Watch(api, cluster, owner, chosen)
     made: list[Change] = []
     try:
         for change in chosen.changes:
             made.append(change)  # first: a write that got no answer may still have happened
             apply_change(api, change)
         wait_until_enforced(api, chosen.changes, timeout)
-        wait_for(watch.placed, timeout=timeout, what=lambda: f"the pods to be placed ({watch.latest or before})")
+        wait_for(watch.placed, timeout=timeout, what=lambda: f"the pods to be placed ({watch.latest})")
+        watch.settle(min(timeout, READY_SECONDS))
     except HeadroomError as error:
         undone, outcome = _undo(api, made)
         result = {"plan": plan, "before": before, "after": watch.latest, "undone": undone, "changed": not undone}
         raise HeadroomError(f"The remedy {chosen.id} did not work. {error} {outcome}", **result) from error
-    after = watch.settled(min(timeout, READY_SECONDS))
-    proof = "That proves placement and readiness." if after.ready >= after.wanted else "That proves placement only."
-    lines = [
-        *planned.lines,
-        f"Applied {chosen.id}. Now {after}, on {some(after.nodes)}; its spec is unchanged. {proof}",
-    ]
+    after = watch.latest
+    outcome = f"Applied {chosen.id}. Now {after}, on {some(after.nodes)}; its spec is unchanged."
+    lines = [*planned.lines, outcome, _what_it_proves(cluster, after)]
     return Recovery(True, findings, plan, chosen.id, before, after, lines)
 
 
+def _what_it_proves(cluster: Cluster, after: Progress) -> str:
+    if any(node.name in after.nodes and is_virtual(node) for node in cluster.nodes):
+        return "On a virtual node that proves placement, not that a process ran."
+    return "That proves placement and readiness." if after.ready >= after.wanted else "That proves placement only."
+
+
 def _choose(planned: Recovery, name: str | None) -> Remedy:
-    plan, result = planned.plan, {"plan": planned.plan, "findings": planned.findings, "lines": planned.lines}
+    plan, result = planned.plan, {"plan": planned.plan}
     if not plan:
         reasons = " ".join(f"{finding.cause}: {finding.detail}" for finding in planned.findings)
         raise HeadroomError(f"No platform-side remedy is known to work, so nothing was changed. {reasons}", **result)
@@ -127,36 +133,40 @@ def _undo(api: Api, made: Sequence[Change]) -> tuple[bool, str]:
 class _Watch:
     """Follows one workload in its namespace. Everything else stays as it was first read."""
 
-    def __init__(self, api: Api, cluster: Cluster, owner: Owner, *, prompts: bool) -> None:
-        self._api, self._cluster, self._owner, self._prompts = api, cluster, owner, prompts
-        self._first = find_family(in_scope(cluster, Scope(namespace=owner.namespace)), owner)
-        self._prompted = -float(PROMPT_SECONDS)
+    def __init__(self, api: Api, cluster: Cluster, owner: Owner, remedy: Remedy) -> None:
+        self._api, self._cluster, self._owner, self._remedy = api, cluster, owner, remedy
+        self._first = self._top = find_family(in_scope(cluster, Scope(namespace=owner.namespace)), owner)
+        self._prompted: float | None = None
         kinds = {member.key[1] for member in self._first.members()} | {Pod.kind, "ReplicaSet", "Job"}
         readable = [kind for kind in PODS_AND_WORKLOADS if not cluster.hides(kind, owner.namespace)]
         self._kinds = [kind for kind in readable if kind.kind in kinds]
-        self.latest: Progress | None = None
+        self.latest = progress_of(Scene(cluster), self._first)
 
     def placed(self) -> bool:
-        return not self._look().waiting
+        waiting = self._look().waiting
+        if specs_changed(self._first, self._top):
+            raise HeadroomError("Someone changed the workload meanwhile, so its pods prove nothing about the remedy.")
+        return not waiting
 
-    def settled(self, timeout: float) -> Progress:
+    def settle(self, timeout: float) -> None:
         """Readiness is the workload's own business: it is given a moment, and never undoes a placement."""
-        latest = self.latest or self._look()
-        try:
-            return wait_for(lambda: ((now := self._look()).settled and now) or None, timeout=timeout, what="readiness")
-        except HeadroomError:
-            return self.latest or latest
+        with suppress(DeadlineError):
+            wait_for(lambda: self._look().settled, timeout=timeout, what="readiness")
 
     def _look(self) -> Progress:
         namespace = self._owner.namespace
-        cluster = self._cluster.with_objects({kind: self._api.items(kind, namespace) for kind in self._kinds})
-        scene = Scene(cluster)
-        top = find_family(in_scope(cluster, Scope(namespace=namespace)), self._owner)
-        if specs_changed(self._first, top):
-            raise HeadroomError("Someone changed the workload meanwhile, so its pods prove nothing about the remedy.")
-        self.latest = progress_of(scene, top)
-        if self._prompts and time.monotonic() > self._prompted + PROMPT_SECONDS:
-            for workload in short_controllers(scene, top):
-                prompt_controller(self._api, workload)
-            self._prompted = time.monotonic()
+        scene = Scene(self._cluster.with_objects({kind: self._api.items(kind, namespace) for kind in self._kinds}))
+        self._top = find_family(in_scope(scene.cluster, Scope(namespace=namespace)), self._owner)
+        self.latest = progress_of(scene, self._top)
+        if self.latest.missing and self._remedy.id.startswith(("raise_quota", "retry")):
+            self._prompt(scene)
         return self.latest
+
+    def _prompt(self, scene: Scene) -> None:
+        if self._prompted is not None:
+            if time.monotonic() < self._prompted + PROMPT_SECONDS:
+                return
+            recount_quotas(self._api, self._remedy.changes)
+        for workload in short_controllers(scene, self._top):
+            prompt_controller(self._api, workload)
+        self._prompted = time.monotonic()

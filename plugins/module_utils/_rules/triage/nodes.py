@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..._model.labels import Requirement, as_requirements
 from ..._model.libraries import msgspec
+from ..._model.nodes import Node
 from ..._model.placement import NodeAffinity, Toleration
 from ..._model.pods import Pod
 from ..scheduling.filters.cordon import CORDON_TAINT
@@ -17,6 +18,11 @@ _IGNORES_CORDONS = Toleration(CORDON_TAINT.key, "Exists")
 def eligible_nodes(placement: Placement, pod: Pod) -> frozenset[str]:
     """Those that would take it if they were empty and large enough."""
     return schedule(placement, pod, skip=ABOUT_OTHER_PODS).feasible
+
+
+def is_virtual(node: Node) -> bool:
+    """One of the sandbox's, or of kwok's: it runs no containers."""
+    return node.status.node_info.container_runtime_version.startswith(("virtual://", "kwok"))
 
 
 def ignoring_cordons(pod: Pod) -> Pod:

@@ -35,9 +35,7 @@ def triage_lines(triage: Triage) -> list[str]:
         lines += block
         explained += 1
     if explained < len(findings):
-        lines.append(
-            f"{len(findings) - explained} more are explained in the JSON; `tenant` or `namespace` narrows this."
-        )
+        lines.append(f"{len(findings) - explained} more in the JSON; `tenant` narrows this screen.")
     return lines + footer
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..._model.cluster import Cluster
 from ..._model.pods import Pod
+from .nodes import is_virtual
 from .symptoms import Diagnosis
 
 THROTTLED_SHARE = 0.25
@@ -61,7 +62,7 @@ def nodes_to_ask(cluster: Cluster, tenant: str | None, namespace: str | None) ->
         if pod.status.phase == "Running" and _has_cpu_limit(pod) and (not tenant or cluster.tenant_of(pod) == tenant)
     )
     for node in cluster.nodes:
-        if not node.ready or node.status.node_info.container_runtime_version.startswith(("virtual://", "kwok")):
+        if not node.ready or is_virtual(node):
             del limited[node.name]
     return sorted(limited, key=lambda name: (-limited[name], name))
 

@@ -9,5 +9,3 @@
         - name: Apply namespaces, limits, quotas, network policies and access
           ansible.builtin.import_role:
             name: headroom.k8s.tenants
-          vars:
-            __tenants_kubeconfig: "{{ headroom_kubeconfig | default(kubeconfig) | default('') | headroom.k8s.user_path or omit }}"

@@ -106,8 +106,7 @@ def _write(api: Api, change: Change) -> None:
 
 
 def _delete(api: Api, change: Change) -> None:
-    assert change.stored is not None
-    part, metadata = PARTS[change.part], change.stored["metadata"]
+    part, metadata = PARTS[change.part], (change.stored or {})["metadata"]
     api.delete(api_path(part.api_version, part.plural, change.name, metadata.get("namespace")), uid=metadata["uid"])
 
 

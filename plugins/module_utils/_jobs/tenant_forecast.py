@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from .._io.api import Api
 from .._io.tenancy import read_within
 from .._model.cluster import Cluster, Gap
+from .._model.kinds import Kinds
 from .._model.libraries import Record, msgspec
 from .._model.nodes import Node
 from .._model.pods import Pod
@@ -19,7 +20,7 @@ from .._rules.capacity.promises import MAIN_RESOURCES, Overcommit, overcommit
 from .._rules.tenancy.impact import MODELS, BelowUse, Refused, after_changes, below_use, newly_refused
 from .._rules.tenancy.plan import Change, Stored
 
-_CONTENTS = (Pod, *WORKLOAD_KINDS, PersistentVolumeClaim, Service, PriorityClass, RuntimeClass)
+_CONTENTS: Kinds = (Pod, *WORKLOAD_KINDS, PersistentVolumeClaim, Service, PriorityClass, RuntimeClass)
 _REFUSED = {"replacement": "a replacement pod", "rollout": "its next rollout", "next_pod": "one more pod"}
 
 
@@ -78,7 +79,7 @@ def forecast(api: Api, stored: Stored, changes: Sequence[Change], tenant_label: 
         return Forecast()
     inhabited = {c.namespace for c in changes if c.part != "namespaces" and c.namespace in stored["namespaces"]}
     moves_promises = any(change.part != "limit_ranges" for change in changes)
-    kinds = [*([Node] if moves_promises else []), *(_CONTENTS if inhabited else ())]
+    kinds = ((Node,) if moves_promises else ()) + (_CONTENTS if inhabited else ())
     objects, gaps = read_within(api, kinds, inhabited)
     for part, kind in MODELS.items():
         if part in stored:

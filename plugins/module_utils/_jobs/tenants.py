@@ -10,6 +10,7 @@ from typing import Any
 from .._io.api import Api
 from .._io.tenancy import read_stored, read_within, write_changes
 from .._model.errors import HeadroomError
+from .._model.kinds import Kinds
 from .._model.libraries import Record
 from .._model.pods import Pod
 from .._model.storage import PersistentVolumeClaim
@@ -24,7 +25,7 @@ from .._rules.tenancy.plan import Change, Failure, Leftover, Planner
 from .tenant_forecast import Forecast, forecast
 
 LINES_SHOWN = 30
-_OCCUPANTS = (*WORKLOAD_KINDS, Pod, PersistentVolumeClaim)
+_OCCUPANTS: Kinds = (*WORKLOAD_KINDS, Pod, PersistentVolumeClaim)
 
 
 class Request(Record, frozen=True):
@@ -174,7 +175,7 @@ def _record(change: Change) -> dict[str, str]:
 def _diff(change: Change) -> dict[str, Any]:
     """Others' annotations are left out, since they may hold anything."""
     ours = (change.desired or {}).get("metadata", {}).get("annotations", {})
-    shown = {}
+    shown: dict[str, Any] = {}
     for side, fields, other in (("before", change.before, change.after), ("after", change.after, change.before)):
         visible = {
             path: value

@@ -31,3 +31,11 @@ argument_specs:
       headroom_context:
         description: The kubeconfig's context. Else C(context), else the current one.
         type: str
+    examples: |
+      - name: Apply the list
+        ansible.builtin.import_role:
+          name: headroom.k8s.limit_ranges
+        vars:
+          headroom_tenants:
+            - name: red
+              limits: {default: {cpu: 500m}, default_request: {cpu: 100m}, max: {cpu: 2}}

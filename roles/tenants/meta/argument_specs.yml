@@ -34,3 +34,11 @@ argument_specs:
       headroom_context:
         description: The kubeconfig's context. Else C(context), else the current one.
         type: str
+    examples: |
+      - name: Apply the list
+        ansible.builtin.import_role:
+          name: headroom.k8s.tenants
+        vars:
+          headroom_tenants:
+            - name: red
+              quota: {requests.cpu: 9, requests.memory: 24Gi}

@@ -1,8 +1,8 @@
 ---
 - name: Apply the tenant list
   headroom.k8s.tenants:
-    kubeconfig: "{{ __tenants_kubeconfig | default(headroom_kubeconfig) | default(kubeconfig) | default(omit) }}"
-    context: "{{ headroom_context | default(context) | default(omit) }}"
+    kubeconfig: "{{ headroom_kubeconfig | default(kubeconfig) | default('') | headroom.k8s.user_path or omit }}"
+    context: "{{ headroom_context | default(context) | default('') or omit }}"
     tenant_label: "{{ headroom_tenant_label | default(tenant_label) | default(omit) }}"
     tenants: "{{ headroom_tenants }}"
     tiers: "{{ headroom_tiers }}"

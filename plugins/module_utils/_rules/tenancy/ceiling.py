@@ -34,7 +34,7 @@ def breaches(ceiling: Mapping[str, Fraction], before: Overcommit, after: Overcom
     """A change that makes nothing worse passes, or nobody could work their way back under the ceiling."""
     for name, most in ceiling.items():
         promised, allocatable = after.promised.get(name, 0), after.allocatable.get(name, 0)
-        if promised > max(most * allocatable, before.promised.get(name, 0)):
+        if promised > most * allocatable and promised > before.promised.get(name, 0):
             ratio = f", an overcommit of {promised / allocatable:.3f}" if allocatable else ""
             yield (
                 f"Quotas would promise {approximately(name, promised)} {name} of {approximately(name, allocatable)} "

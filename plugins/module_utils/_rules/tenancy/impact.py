@@ -76,7 +76,6 @@ def below_use(before: Cluster, after: Cluster, changes: Sequence[Change]) -> Ite
 
 def newly_refused(before: Cluster, after: Cluster, namespaces: Collection[str]) -> Iterator[Refused]:
     for workload in before.workloads:
-        owner = Owner(workload.namespace, workload.kind, workload.name)
         if workload.namespace not in namespaces or not _makes_pods(before, workload):
             continue
         pods = [pod for pod in before.pods_by_owner.get(before.top_owner(workload), ()) if _counts(pod)]
@@ -84,7 +83,8 @@ def newly_refused(before: Cluster, after: Cluster, namespaces: Collection[str]) 
         fresh = {what: why for what, why in _refusals(after, workload, pods).items() if what not in already}
         if fresh:
             cause, message = next(iter(fresh.values()))
-            yield Refused(after.tenant_of(workload), *msgspec.structs.astuple(owner), tuple(fresh), cause, message)
+            where = workload.namespace, workload.kind, workload.name
+            yield Refused(after.tenant_of(workload), *where, tuple(fresh), cause, message)
 
 
 def _makes_pods(cluster: Cluster, workload: Workload) -> bool:

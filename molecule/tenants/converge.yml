@@ -109,4 +109,4 @@
 
     - name: The alerts were stored, and the namespaces are going
       ansible.builtin.assert:
-        that: [slo_rules_result is changed, "actions == ['delete'] * 2", active.resources == []]
+        that: [slo_rules_result is changed, "actions == ['delete'] * 2", not active.resources]

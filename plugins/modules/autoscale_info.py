@@ -7,8 +7,8 @@ module: autoscale_info
 short_description: Tell what each HorizontalPodAutoscaler will do, and how many replicas it can really reach
 version_added: 0.1.0
 description:
-  - Works out the HPA controller's next decision from the metrics API, or from the HPA's status where that has no reading.
-  - Counts the replicas that the quotas admit and the current nodes can hold, for each HPA and for each tenant's HPAs together.
+  - Works out the HPA controller's next decision from the metrics API, or else from the HPA's status.
+  - Counts the replicas that the quotas admit and the current nodes can hold, for each HPA and each tenant.
 author: The headroom.k8s maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
@@ -73,7 +73,7 @@ autoscalers:
     warnings:
       description:
         - Each with C(detail) and a C(cause), which is C(no_request), C(no_target), C(ambiguous_selector),
-          C(unreachable), C(blocked) or C(at_maximum).
+          C(unknown_reach), C(unreachable), C(blocked) or C(at_maximum).
       type: list
       elements: dict
 tenants:

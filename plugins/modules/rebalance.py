@@ -77,7 +77,7 @@ moves:
     as_predicted: {description: Whether that node was among the predicted ones., type: bool}
 why_not:
   description:
-    - Entries with C(strategy), C(reason) and C(detail). One about a pod that stays adds C(namespace), C(pod) and C(node).
+    - Entries with C(strategy), C(reason) and C(detail). One about a pod adds C(namespace), C(pod) and C(node).
     - When nothing moves, LowNodeUtilization adds one for each C(node), with its C(usage), C(thresholds) and
       C(target_thresholds), and one with the reason C(suggested_thresholds) if other thresholds move a pod.
     - At most 500 pods and 500 nodes are listed.

@@ -29,7 +29,7 @@ OOM = Step(
     task="Write `oom-resources.json` with the objects `requests` and `limits`, and a memory limit of 100Mi. Submitting "
     "creates the pod `hungry`, which allocates 250M. `oom.json` records OOMKilled, exit code 137, a restart within "
     "the same pod, and CrashLoopBackOff.",
-    hint='The shape is `{"requests": {"memory": "..."}, "limits": {"memory": "..."}}`. Look for the kill in `lastState`.',
+    hint='The shape is `{"requests": {"memory": "..."}, "limits": {"memory": "..."}}`. See `lastState`.',
     inputs={limits.OOM_INPUT: lambda _: limits.RIGHT[limits.OOM_INPUT]},
     check_inputs=limits.limits(limits.OOM_INPUT, "memory"),
     act=limits.create_hungry,
@@ -106,9 +106,9 @@ POLICY = Step(
 REBALANCE = Step(
     "rebalance",
     "Even it out",
-    task="Write `rebalance-policy.yaml`: the same policy with `RemoveDuplicates` added. Submitting creates a disruption "
-    "budget of one pod, and evicts through the Eviction API, one pod at a time. `rebalance.json` records five "
-    "evictions, each one's predicted and actual node, and the end at 4 / 3 / 3.",
+    task="Write `rebalance-policy.yaml`: the same policy with `RemoveDuplicates` added. Submitting creates a "
+    "disruption budget of one pod, and evicts through the Eviction API, one pod at a time. `rebalance.json` "
+    "records five evictions, each one's predicted and actual node, and the end at 4 / 3 / 3.",
     hint="A node's share is ten replicas over three nodes, rounded up.",
     inputs={placement.FULL_POLICY: lambda _: placement.policy(placement.FULL_POLICY)},
     check_inputs=placement.holds_policy(placement.FULL_POLICY),

@@ -28,7 +28,7 @@ def decide(cluster: Cluster, scaled: Scaled, loads: Mapping[str, Load]) -> Decis
         for position, metric in enumerate(spec.effective_metrics)
     )
     if not scaled.workload and not scaled.pods and not current:
-        return Decision(None, None, f"{scaled.owner.kind} {scaled.owner.name} was not found", metrics)
+        return Decision(None, None, f"{scaled.owner.kind} {scaled.owner.name} was not seen", metrics)
     if current == 0 and spec.min_replicas:
         return Decision(0, 0, "scaling is off while the workload has 0 replicas", metrics)
     wanted, reason = _wish(scaled, metrics)
@@ -55,9 +55,9 @@ def _wish(scaled: Scaled, metrics: tuple[MetricOutlook, ...]) -> tuple[int | Non
             f"{leader.name} at {leader.current} of a target {leader.target} asks for {leader.replicas}",
         )
     # A metric that fails could be the one under load, so the controller never scales down without it.
-    if unknown := [metric for metric in failed if metric.problem == "unknown"]:
-        if leader.replicas is None or scaled.hpa.status.current_metrics is None:
-            return None, unknown[0].detail
+    unknown = [metric for metric in failed if metric.problem == "unknown"]
+    if unknown and (leader.replicas is None or scaled.hpa.status.current_metrics is None):
+        return None, unknown[0].detail
     return current, f"it holds, because {failed[0].detail}"
 
 

@@ -16,7 +16,7 @@ from .decision import Decision, decide
 from .load import Load
 from .metrics import MetricOutlook, name_of
 from .reach import UNHINDERED, Reach, joint_limit, reach_of
-from .targets import Scaled, scaled_targets
+from .targets import Scaled, scaled_targets, unreadable
 
 AUTOSCALING_KINDS: Kinds = (*ENGINE_KINDS, HorizontalPodAutoscaler, PodMetrics)
 
@@ -89,7 +89,7 @@ def autoscaling_outlook(cluster: Cluster, placement: Placement, question: Questi
             reaches = [reach_of(placement, scaled) for scaled in members]
             tenants.append(_tenant(placement, tenant, members, reaches))
             autoscalers += [
-                _autoscaler(tenant, scaled, decide(cluster, scaled, question.loads or {}), reach)
+                _autoscaler(cluster, tenant, scaled, question, reach)
                 for scaled, reach in zip(members, reaches, strict=True)
                 if question.covers(scaled.hpa)
             ]
@@ -107,8 +107,8 @@ def _check(question: Question, chosen: Sequence[HorizontalPodAutoscaler]) -> Non
         )
 
 
-def _autoscaler(tenant: str, scaled: Scaled, decision: Decision, reach: Reach) -> AutoscalerOutlook:
-    hpa = scaled.hpa
+def _autoscaler(cluster: Cluster, tenant: str, scaled: Scaled, question: Question, reach: Reach) -> AutoscalerOutlook:
+    hpa, decision = scaled.hpa, decide(cluster, scaled, question.loads or {})
     return AutoscalerOutlook(
         tenant=tenant,
         namespace=hpa.namespace,
@@ -125,14 +125,15 @@ def _autoscaler(tenant: str, scaled: Scaled, decision: Decision, reach: Reach) -
         limit_detail=reach.detail,
         reason=decision.reason,
         metrics=decision.metrics,
-        warnings=tuple(_cautions(scaled, decision, reach)),
+        warnings=tuple(_cautions(cluster, scaled, decision, reach)),
     )
 
 
-def _cautions(scaled: Scaled, decision: Decision, reach: Reach) -> Iterator[Caution]:
+def _cautions(cluster: Cluster, scaled: Scaled, decision: Decision, reach: Reach) -> Iterator[Caution]:
     most = scaled.hpa.spec.max_replicas
-    if scaled.admission is None:
-        yield Caution("no_target", reach.detail)
+    if reach.replicas is None:
+        found = scaled.admission or unreadable(cluster, scaled)
+        yield Caution("unknown_reach" if found else "no_target", reach.detail)
     if scaled.contested:
         yield Caution("ambiguous_selector", "another HPA selects the same pods, so the controller scales neither")
     for metric in decision.metrics:

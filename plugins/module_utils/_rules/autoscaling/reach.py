@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ..._model.libraries import Record
 from ..._model.pods import Pod
-from ..._model.policies import LimitRange, ResourceQuota
 from ..._model.quantity import approximately
 from ..._model.text import counted
 from ..admission.admit import Admission
@@ -16,7 +15,7 @@ from ..admission.quota import Charge
 from ..scheduling.replicas import count_replicas, place_replicas
 from ..scheduling.scheduler import schedule
 from ..scheduling.state import Placement, footprint
-from .targets import Scaled
+from .targets import Scaled, unreadable
 
 UNHINDERED = "max_replicas"
 _NODES_TRIED_FIRST = 64
@@ -38,11 +37,13 @@ class _Growth(Record, frozen=True):
 
 
 def reach_of(placement: Placement, scaled: Scaled) -> Reach:
+    if hidden := unreadable(placement.cluster, scaled):
+        return Reach(None, None, hidden)
     growth = _growth(scaled)
     if growth is None:
         return Reach(None, None, f"{scaled.owner.kind} {scaled.owner.name} and its pods were not found")
-    if unknown := next(_unknowns(placement, growth.admission.pod), None):
-        return Reach(None, None, unknown)
+    if unknown := schedule(placement, growth.admission.pod, among=frozenset()).unknown:
+        return Reach(None, None, unknown[0])
     admission, most = growth.admission, growth.most
     by_quota = most if admission.room is None else growth.created + admission.room
     limited_by, detail = "quota", _describe(admission.tightest) if admission.tightest else ""
@@ -75,15 +76,7 @@ def joint_limit(placement: Placement, members: Sequence[Scaled]) -> tuple[str, s
 def _growth(scaled: Scaled) -> _Growth | None:
     live = [pod for pod in scaled.pods if not pod.finished and not pod.terminating]
     placed = sum(pod.holds_room for pod in live)
-    return scaled.admission and _Growth(scaled.admission, len(live), placed, scaled.hpa.spec.max_replicas)
-
-
-def _unknowns(placement: Placement, pod: Pod) -> Iterator[str]:
-    cluster = placement.cluster
-    for kind in (ResourceQuota, LimitRange):
-        if cluster.hides(kind, pod.namespace):
-            yield f"the {kind.plural} of {pod.namespace} could not be read"
-    yield from schedule(placement, pod, among=frozenset()).unknown
+    return _Growth(scaled.admission, len(live), placed, scaled.hpa.spec.max_replicas) if scaled.admission else None
 
 
 def _count(placement: Placement, pod: Pod, most: int) -> int:

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 
 from ..._model.autoscalers import HorizontalPodAutoscaler
 from ..._model.cluster import Cluster, Owner
+from ..._model.kinds import KIND_NAMED, Kinds
 from ..._model.libraries import Record
 from ..._model.pods import Pod
+from ..._model.policies import LimitRange, ResourceQuota
 from ..._model.workloads import Workload
 from ..admission.admit import Admission, admit
 from ..successors import copy_of
@@ -24,7 +26,16 @@ class Scaled(Record, frozen=True):
 
     @property
     def current(self) -> int:
-        return self.workload.spec.replicas if self.workload else self.hpa.status.current_replicas
+        if self.workload:
+            return self.workload.spec.replicas
+        return self.hpa.status.current_replicas or sum(not (pod.finished or pod.terminating) for pod in self.pods)
+
+
+def unreadable(cluster: Cluster, scaled: Scaled) -> str | None:
+    """What rights hide of the target, its pods and the rules that admit them."""
+    kinds: Kinds = (KIND_NAMED.get(scaled.owner.kind, Pod), Pod, ResourceQuota, LimitRange)
+    hidden = [kind.plural for kind in dict.fromkeys(kinds) if cluster.hides(kind, scaled.owner.namespace)]
+    return f"the {' and '.join(hidden)} of {scaled.owner.namespace} could not be read" if hidden else None
 
 
 def scaled_targets(cluster: Cluster) -> list[Scaled]:

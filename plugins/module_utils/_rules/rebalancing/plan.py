@@ -66,9 +66,9 @@ def _bystanders(planner: Planner) -> Iterator[WhyNot]:
     for node, strategy in sorted(dict(wanted).items()):
         for pod in planner.placement.nodes[node].pods if node in planner.placement.nodes else ():
             key = pod.namespace, pod.name
-            if key not in planner.stayed and key not in planner.history.replacements:
-                if obstacle := protections[strategy].obstacle(pod):
-                    yield WhyNot(strategy, obstacle.reason, obstacle.detail, node, *key)
+            known = key in planner.stayed or key in planner.history.replacements
+            if not known and (obstacle := protections[strategy].obstacle(pod)):
+                yield WhyNot(strategy, obstacle.reason, obstacle.detail, node, *key)
 
 
 def _why_nothing(planner: Planner) -> Iterator[WhyNot]:

@@ -115,27 +115,23 @@ class Planner:
 
     def _turn(self, strategy: Strategy[Any], protections: Protections) -> Iterator[Proposal]:
         for pod in strategy.suspects():
-            if not strategy.covers(pod) or not self._is_at_fault(strategy, pod):
+            node, key = pod.spec.node_name, (pod.namespace, pod.name)
+            if not strategy.covers(pod) or not any(held is pod for held in self.placement.nodes[node].pods):
                 continue
-            if self._fruitless[strategy] >= self._patience:
-                detail = (
-                    f"It stopped looking after {self._patience} pods that had no better node; max_moves raises this."
-                )
-                self.cut_short.append(WhyNot(strategy.name, "search_limit", detail))
-                return
-            outcome = self._limit(strategy, pod) or protections.obstacle(pod) or self._predict(strategy, pod)
+            outcome: Prediction | Obstacle | None = self._limit(strategy, pod) or protections.obstacle(pod)
+            if outcome is None and self._is_at_fault(strategy, pod):
+                if self._fruitless[strategy] >= self._patience:
+                    detail = f"It gave up after {self._patience} pods that had no better node; max_moves raises this."
+                    self.cut_short.append(WhyNot(strategy.name, "search_limit", detail))
+                    return
+                outcome = self._predict(strategy, pod)
             if isinstance(outcome, Obstacle):
-                entry = WhyNot(
-                    strategy.name, outcome.reason, outcome.detail, pod.spec.node_name, pod.namespace, pod.name
-                )
-                self.stayed.setdefault((pod.namespace, pod.name), entry)
-            else:
-                self.stayed.pop((pod.namespace, pod.name), None)
+                self.stayed.setdefault(key, WhyNot(strategy.name, outcome.reason, outcome.detail, node, *key))
+            elif outcome:
+                self.stayed.pop(key, None)
                 yield Proposal(self._move(strategy, pod, outcome), pod, outcome, strategy)
 
     def _is_at_fault(self, strategy: Strategy[Any], pod: Pod) -> bool:
-        if not any(held is pod for held in self.placement.nodes[pod.spec.node_name].pods):
-            return False
         with self.placement.trial():
             self.placement.remove(pod)
             return strategy.fault(pod)(pod.spec.node_name) > 0

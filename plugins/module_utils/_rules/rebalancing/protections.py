@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from ..._model.cluster import Cluster
 from ..._model.durations import go_duration
 from ..._model.errors import InputError
+from ..._model.kinds import Kinds
 from ..._model.meta import Namespace, find_condition
 from ..._model.nodes import Node
 from ..._model.pods import Pod
 from ..._model.policies import LimitRange, PodDisruptionBudget, PriorityClass, ResourceQuota
 from ..._model.text import some
-from ..._model.workloads import WORKLOAD_KINDS, ReplicaSet
+from ..._model.workloads import Deployment, ReplicaSet, ReplicationController, StatefulSet
 from ..successors import controller_of
 from .budgets import allows_disruption, budgets_of
 from .policy import Evictor
@@ -20,7 +21,9 @@ from .records import Obstacle
 
 SYSTEM_CRITICAL = 2_000_000_000
 _CRITICAL_CLASSES = {"system-cluster-critical": SYSTEM_CRITICAL, "system-node-critical": SYSTEM_CRITICAL + 1000}
-_REPLACING_KINDS = ("ReplicaSet", "ReplicationController", "StatefulSet", "Deployment")
+_REPLACING: Kinds = (ReplicaSet, ReplicationController, StatefulSet, Deployment)
+_REPLACING_KINDS = [kind.kind for kind in _REPLACING]
+_NEEDED: Kinds = (PodDisruptionBudget, ResourceQuota, LimitRange, *_REPLACING)
 
 
 class Protections:
@@ -28,6 +31,10 @@ class Protections:
         self._cluster, self._evictor = cluster, evictor
         self._enabled = evictor.protections
         self._threshold = self._priority_threshold()
+        # These walk a whole workload, which may have thousands of pods to ask about.
+        self._workloads: dict[object, list[tuple[str, str]]] = {}
+        self._sibling_counts: dict[object, int] = {}
+        self._open_budgets: dict[int, bool] = {}
 
     def obstacle(self, pod: Pod) -> Obstacle | None:
         """The descheduler's evict annotation lifts the policy's protections, and no others."""
@@ -81,7 +88,7 @@ class Protections:
             yield "not_selected", "The evictor's labelSelector does not select it."
         if not evictor.namespace_label_selector.model.matches(namespace.labels if namespace else {}):
             yield "not_selected", "The evictor's namespaceLabelSelector does not select its namespace."
-        if evictor.min_replicas > 1 and len(self._siblings(pod)) < evictor.min_replicas:
+        if evictor.min_replicas > 1 and self._siblings(pod) < evictor.min_replicas:
             yield "min_replicas", f"Its owner has fewer pods than the policy's minReplicas, {evictor.min_replicas}."
         started = pod.status.start_time
         if evictor.min_pod_age and (not started or cluster.taken_at - started < go_duration(evictor.min_pod_age)):
@@ -89,7 +96,7 @@ class Protections:
 
     def _by_state(self, pod: Pod) -> Iterator[tuple[str, str]]:
         cluster = self._cluster
-        for kind in (PodDisruptionBudget, ResourceQuota, LimitRange, *WORKLOAD_KINDS[:4]):
+        for kind in _NEEDED:
             if cluster.hides(kind, pod.namespace):
                 yield "unknown", f"The {kind.plural} of its namespace could not be read."
         ready = find_condition(pod.status.conditions, "Ready")
@@ -97,6 +104,13 @@ class Protections:
             yield "terminating", "It is terminating already."
         if pod.status.phase == "Pending" or (ready and ready.status != "True"):
             yield "not_ready", "It is not Ready, so its replacement may never be."
+        key = pod.namespace, pod.controller
+        if key not in self._workloads:
+            self._workloads[key] = list(self._by_workload(pod))
+        yield from self._workloads[key]
+
+    def _by_workload(self, pod: Pod) -> Iterator[tuple[str, str]]:
+        cluster = self._cluster
         family = [each for each in cluster.pods_by_owner[cluster.top_owner(pod)] if _is_live(each)]
         if not all(each.spec.node_name for each in family):
             yield "pending_replicas", "Its workload has Pending pods, and its replacement would queue with them."
@@ -105,10 +119,10 @@ class Protections:
             return
         top = cluster.find_workload(cluster.top_owner(pod))
         revisions = (controller.status.current_revision, controller.status.update_revision)
-        several = isinstance(controller, ReplicaSet) and top and len(family) > len(self._siblings(pod))
+        several = isinstance(controller, ReplicaSet) and top and len(family) > self._siblings(pod)
         if several or revisions[0] != revisions[1]:
             yield "rollout", "Its workload is in the middle of a rollout."
-        if controller.terminating or (controller.status.replicas and controller.wanted < len(self._siblings(pod))):
+        if controller.terminating or (controller.status.replicas and controller.wanted < self._siblings(pod)):
             yield "not_replaced", "Its workload is scaling down, and would not replace it."
         failure = find_condition(controller.status.conditions, "ReplicaFailure")
         if failure and failure.status == "True":
@@ -119,12 +133,19 @@ class Protections:
         names = some(budget.name for budget in budgets)
         if len(budgets) > 1:
             yield "disruption_budget", f"The Eviction API refuses a pod with several PodDisruptionBudgets: {names}."
-        if budgets and not allows_disruption(self._cluster, budgets[0]):
-            yield "disruption_budget", f"The PodDisruptionBudget {names} allows no disruption."
+        for budget in budgets:
+            if id(budget) not in self._open_budgets:
+                self._open_budgets[id(budget)] = allows_disruption(self._cluster, budget)
+            if not self._open_budgets[id(budget)]:
+                yield "disruption_budget", f"The PodDisruptionBudget {budget.name} allows no disruption."
 
-    def _siblings(self, pod: Pod) -> list[Pod]:
-        family = self._cluster.pods_by_owner[self._cluster.top_owner(pod)]
-        return [each for each in family if _is_live(each) and each.controller == pod.controller]
+    def _siblings(self, pod: Pod) -> int:
+        """How many live pods its controller has."""
+        key = pod.namespace, pod.controller
+        if key not in self._sibling_counts:
+            family = self._cluster.pods_by_owner[self._cluster.top_owner(pod)]
+            self._sibling_counts[key] = sum(_is_live(each) and each.controller == pod.controller for each in family)
+        return self._sibling_counts[key]
 
     def _priority_threshold(self) -> int:
         given = self._evictor.priority_threshold

@@ -37,11 +37,14 @@ class Utilization(Strategy[UtilizationArguments]):
         if len(self._under) <= self.arguments.number_of_nodes:
             return
         excess = {node: self._excess(self._usage(node)) for node in self.nodes}
+        takers = sorted(self._under & self.nodes)
         for node in sorted(filter(excess.__getitem__, excess), key=lambda node: (-excess[node], node)):
             for pod in sorted(self.placement.nodes[node].pods, key=eviction_order):
-                over = [name for name, share in self._usage(node).items() if share > self._high[name]]
-                if not any(map(self._has_room, self._under & self.nodes)):
+                while takers and not self._has_room(takers[-1]):
+                    takers.pop()
+                if not takers:
                     return
+                over = [name for name, share in self._usage(node).items() if share > self._high[name]]
                 if any(map(footprint(pod).get, over)):
                     yield pod
 

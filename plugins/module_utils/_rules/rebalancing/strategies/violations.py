@@ -11,6 +11,7 @@ from ...._model.placement import PodAffinityTerm, Taint
 from ...._model.pods import Pod
 from ...scheduling.filters.node_affinity import selected
 from ...scheduling.filters.pod_affinity import pods_selected, term_selects
+from ...scheduling.replicas import pinned_node
 from ...scheduling.scores.preferences import preferred_weights
 from ..policy import PREFERRED, REQUIRED, AntiAffinityArguments, NodeAffinityArguments, TaintArguments
 from .base import Fault, Strategy, eviction_order, node_rules
@@ -49,7 +50,9 @@ class NodeAffinity(Strategy[NodeAffinityArguments]):
 
     def suspects(self) -> Iterable[Pod]:
         pods = (pod for pod in self.pods() if (rules := pod.spec.affinity.node_affinity).required or rules.preferred)
-        return sorted((pod for pod in pods if self.fault(pod)(pod.spec.node_name)), key=eviction_order)
+        # Each pod of a DaemonSet has an affinity of its own, which names the node that it is on.
+        free = (pod for pod in pods if pinned_node(pod) != pod.spec.node_name)
+        return sorted((pod for pod in free if self.fault(pod)(pod.spec.node_name)), key=eviction_order)
 
     def fault(self, pod: Pod) -> Fault:
         key = node_rules(pod)

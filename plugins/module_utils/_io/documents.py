@@ -35,8 +35,10 @@ def parse_documents(text: str, source: object) -> list[Any]:
         text = _APPENDED_LIST.sub("\n---\n", text)
         _check_limits(text, source)
         return [document for document in yaml.load_all(text, _loader()) if document is not None]
-    except (yaml.YAMLError, ValueError) as error:
+    except yaml.YAMLError as error:
         raise InputError(f"{source} is not valid YAML or JSON: {_without_excerpt(error)}.") from error
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(f"{source} is not valid YAML: a value does not suit its type, or its !!tag.") from error
 
 
 def dump_yaml(*documents: Any) -> str:

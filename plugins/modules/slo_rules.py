@@ -30,7 +30,7 @@ options:
     default: []
     suboptions:
       name:
-        description: Letters, digits, C(-), C(_) and C(.). The names of the group, the records and the alert derive from it.
+        description: Letters, digits, C(-), C(_) and C(.). The group, the records and the alert are named after it.
         type: str
         required: true
       objective:
@@ -98,7 +98,7 @@ options:
         description: Another name for the alert.
         type: str
   tenant_alerts:
-    description: Adds alerts for a quota nearly full, overcommit, and pods Pending too long. They read kube-state-metrics.
+    description: Adds alerts on kube-state-metrics for a quota nearly full, overcommit, and pods Pending too long.
     type: bool
     default: false
   tenant_alert_settings:

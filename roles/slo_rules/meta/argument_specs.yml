@@ -63,3 +63,14 @@ argument_specs:
       headroom_tenant_label:
         description: The label of a pod or a namespace that names its tenant.
         type: str
+    examples: |
+      - name: Write tested burn-rate alerts to a rule file
+        ansible.builtin.import_role:
+          name: headroom.k8s.slo_rules
+        vars:
+          slo_rules_dest: rules/platform.yaml
+          slo_rules_slos:
+            - name: checkout
+              objective: 99.9
+              total: http_requests_total{job="checkout"}
+              failure: http_requests_total{job="checkout",code=~"5.."}

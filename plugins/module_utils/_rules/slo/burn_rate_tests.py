@@ -1,4 +1,4 @@
-"""Scenarios for burn-rate alerts: hours in steps of a minute, and days in steps of half an hour."""
+"""Scenarios for burn-rate alerts. Longer windows are run in longer steps."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ from .scenario import Check, Scenario, Suite, alert_edges, ratio_checks
 from .threshold_tests import BUSY, failing_share, shared_scenarios
 from .traffic import Phase, Traffic, firing
 
-_COARSE = 30
+# By short window. A step divides every window that holds two of its samples.
+_STEPS = {5: 1, 30: 10, 120: 30, 360: 120}
 
 
 def burn_rate_suites(slo: Slo) -> list[Suite]:
@@ -29,13 +30,11 @@ def burn_rate_suites(slo: Slo) -> list[Suite]:
         ),
         "uneven instances": Traffic([Phase(long, BUSY, 0)], [Phase(long, 1, 2)]),
     }
-    days: dict[str, Traffic] = {}
+    suites = {1: _scenarios(slo, minutes, 1) + shared_scenarios(slo, slo.hold)}
     for burn in burns(slo):
-        (minutes if burn.pages else days).update(_stories(burn, slo.hold, 1 if burn.pages else _COARSE))
-    return [
-        Suite(1, _scenarios(slo, minutes, 1) + shared_scenarios(slo, slo.hold)),
-        Suite(_COARSE, _scenarios(slo, days, _COARSE)),
-    ]
+        step = _STEPS[burn.short]
+        suites.setdefault(step, []).extend(_scenarios(slo, _stories(burn, slo.hold, step), step))
+    return [Suite(step, scenarios) for step, scenarios in suites.items()]
 
 
 def _stories(burn: Burn, hold: int, step: int) -> dict[str, Traffic]:
@@ -49,7 +48,7 @@ def _stories(burn: Burn, hold: int, step: int) -> dict[str, Traffic]:
     return {
         f"just within {name}": Traffic([rush, failing_share(long + wait, allowed * Fraction(98, 100))]),
         f"just past {name}": Traffic([rush, failing_share(long + wait, allowed * Fraction(102, 100))]),
-        f"calm, an incident past {name}, recovery": Traffic([Phase(long, BUSY, 0), incident, Phase(short, BUSY, 0)]),
+        f"calm, an incident past {name}, recovery": Traffic([rush, Phase(long, BUSY, 0), incident, Phase(short, BUSY, 0)]),
     }
 
 

@@ -3,7 +3,7 @@
   hosts: localhost
   gather_facts: false
   vars_files:
-    - incidents.yml
+    - vars/incidents.yml
   module_defaults:
     group/headroom.k8s.k8s:
       kubeconfig: "{{ sandbox_dir }}/kubeconfig"

@@ -3,7 +3,7 @@
   hosts: localhost
   gather_facts: false
   vars_files:
-    - incidents.yml
+    - vars/incidents.yml
   vars:
     staged: "{{ gallery | sort(attribute='name') }}"
     found: "{{ before.findings | sort(attribute='namespace') }}"

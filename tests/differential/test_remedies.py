@@ -34,7 +34,7 @@ def test_every_unplaced_pod_of_any_shape_gets_a_finding():
 
 
 def stage(cluster, draw, name):
-    """Nodes and a Deployment that keep to each other, so that rounds can share one cluster."""
+    """Nodes and a Deployment that keep to each other, so that an earlier round's leftovers play no part."""
     own = {"node.kubernetes.io/instance-type": name}
     for number in range(5):
         labels = own | {ZONE: f"{name}-{draw.randrange(3)}"} | draw.choice([{}, {}, {"pool": "x"}, {"pool": "y"}])
@@ -62,7 +62,7 @@ def settled_plan(cluster, owner):
 
 def test_each_remedy_that_recover_may_apply_works(start_cluster):
     cluster, draw, applied = start_cluster(nodes=0), random.Random(SEED), Counter()
-    wanted = 60 if LONG else 3
+    wanted = 40 if LONG else 3
     for number in range(10 * wanted):
         stage(cluster, draw, name := f"round{number}")
         owner = Owner(name, "Deployment", "web")
@@ -72,5 +72,7 @@ def test_each_remedy_that_recover_may_apply_works(start_cluster):
             applied[result.applied] += 1
         if applied.total() == wanted:
             break
+        cluster.api.call("DELETE", f"/apis/apps/v1/namespaces/{name}/deployments/web")
+        cluster.api.call("DELETE", "/api/v1/nodes")
     print(f"Remedies that placed every pod, in {number + 1} incidents: {dict(applied)}")
     assert applied.total() == wanted

@@ -11,6 +11,6 @@ CAUSES = {
 
 
 def test_every_admission_and_scheduling_cause_is_diagnosed_and_every_remedy_works(run_molecule):
-    staged = yaml.safe_load((ROOT / "molecule" / "gallery" / "incidents.yml").read_text())["gallery"]
+    staged = yaml.safe_load((ROOT / "molecule" / "gallery" / "vars" / "incidents.yml").read_text())["gallery"]
     assert {incident["cause"] for incident in staged} == CAUSES
     assert f"{len(staged)} findings" in run_molecule("gallery").output

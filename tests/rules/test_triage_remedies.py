@@ -62,6 +62,11 @@ def test_a_pool_that_is_fenced_off_whole_is_not_bypassed():
     assert remedies(node("a", 4, POOL, taint="x"), node("b"), replicas(1, spec=GPU)) == {"add_nodes": []}
 
 
+def test_a_fence_also_holds_for_pods_that_a_quota_keeps_from_existing():
+    objects = [node("a", 4, POOL, cordoned=True), node("b"), quota({"pods": 0}), workload("Deployment", "web", pod=GPU)]
+    assert remedies(objects) == {"raise_quota+uncordon": ["budget", "a"]}
+
+
 def test_a_statefulsets_later_ordinals_get_room_too():
     objects = [workload("StatefulSet", "web", 3, 2, pod=GPU), pending("web-0", 2, GPU, owner="StatefulSet/web")]
     assert remedies(node("a"), node("b"), objects) == {"label_nodes": ["a", "b"]}

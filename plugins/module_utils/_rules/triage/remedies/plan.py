@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ...._model.pods import Pod
 from ...._model.text import counted
+from ...scheduling.filters.node_affinity import selected
 from ...scheduling.replicas import pinned_node
 from ..demand import Batch, Demand, fill, size
 from ..findings import Remedy
@@ -33,7 +34,7 @@ def remedies_for(scene: Scene, namespace: str, demand: Demand, causes: Collectio
     batches = demand.unplaced
     if len(batches) > MOST_BATCHES or any(_is_out_of_reach(batch.pod) for batch in batches):
         return ()
-    routes = _routes(scene, batches, causes)
+    routes = _routes(scene, batches)
     return tuple(
         _remedy([*first, *route], size(batches), *(_rivals(scene, demand) if route else ()))
         for route in routes
@@ -54,7 +55,7 @@ def _is_out_of_reach(pod: Pod) -> bool:
     return bool(spec.scheduling_gates or spec.resource_claims) or spec.scheduler_name not in ("", "default-scheduler")
 
 
-def _routes(scene: Scene, batches: Sequence[Batch], causes: Collection[str]) -> list[list[Step]]:
+def _routes(scene: Scene, batches: Sequence[Batch]) -> list[list[Step]]:
     """The ways to find the room: each lever alone, else all that help, and new nodes for the rest."""
     placement = scene.placement
     with placement.trial():
@@ -65,7 +66,7 @@ def _routes(scene: Scene, batches: Sequence[Batch], causes: Collection[str]) -> 
         if pinned_node(pod) or pod.spec.node_name:
             return []
         # Labelling other nodes would lead around a cordon or a taint that someone put on the whole pool.
-        fenced = ("cordon" in causes or "taint" in causes) and not eligible_nodes(placement, pod)
+        fenced = not eligible_nodes(placement, pod) and selected(placement, pod, placement.nodes.keys())
         levers: list[Attempt] = [uncordon] if fenced else [uncordon, label_nodes]
         alone = [_follow(scene, left, [lever]) for lever in levers]
         helping = [lever for lever, steps in zip(levers, alone, strict=True) if steps]

@@ -7,6 +7,7 @@ from support.labs import LabRun
 @pytest.mark.parametrize(("name", "file"), [("capacity", "recovered"), ("resources", "budget_restored")])
 def test_the_lab_passes_with_real_containers(real_node, tmp_path, name, file):
     lab = LabRun(name, real_node, tmp_path)
+    # The node has the image, and no registry to ask.
     output = lab.playbook(lab_image_pull_policy="IfNotPresent", lab_timeout=180).stdout
     assert "8 of 8 steps passed" in output
     assert "virtual" not in output

@@ -30,6 +30,8 @@ def applies(file: str, *refs: Ref) -> Callable[[Action], None]:
 def is_ready(pod: Seen) -> Check:
     state = "Ready" if pod["ready"] else pod["waiting"] or pod["scheduled"]["message"] or f"{pod['phase']}, not Ready"
     hint = f"See `kubectl describe pod {pod['name']} -n {pod['namespace']}`."
+    if "Image" in (pod["waiting"] or ""):
+        hint += " If the node has the image but no registry, use lab_reset=true lab_image_pull_policy=IfNotPresent."
     return equal(f"{pod['name']} is Ready", "Ready", state, hint, "waiting")
 
 

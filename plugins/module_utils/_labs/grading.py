@@ -76,7 +76,7 @@ def _table(view: View, steps: Sequence[Step], results: dict[str, str]) -> list[s
 def _details(
     view: View, steps: Sequence[Step], checks: dict[str, list[Check]], lacks: dict[str, str | None]
 ) -> list[str]:
-    """A fault that several steps share is told once, and so is nothing about steps that are not yet due."""
+    """A fault that several steps share is told once. Of the steps that are merely not done, only the first is."""
     lines: list[str] = []
     told: set[Check] = set()
     for step in steps:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from .._io.api import Manifest, manifest_path
+from .._model.redaction import redacted
 from .checks import dig
 
 DEFAULT_IMAGE = (
@@ -134,6 +135,6 @@ def scrubbed(value: Any, parent: str = "") -> Any:
     if isinstance(value, list):
         return [scrubbed(item, parent) for item in value]
     if not isinstance(value, dict):
-        return value
+        return redacted(value) if parent == "message" and isinstance(value, str) else value
     dropped = ("annotations", "managedFields") if parent == "metadata" else ("env", "command", "args", "httpHeaders")
     return {str(key): scrubbed(item, key) for key, item in value.items() if parent == "labels" or key not in dropped}

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import json
 import os
-import re
-import shlex
-import textwrap
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -22,6 +18,7 @@ from .folder import Memory, recall
 from .judging import lack_of, step_checks
 from .lab import Lab, Step
 from .opening import Link, check_image, exclusively, identity, other_cluster, reading, recall_for, writing
+from .prompts import playbook_command, task_lines
 from .removal import Removal, check_movable, move_aside
 from .stepping import all_facts, labelled_nodes, note_objects, set_up
 from .view import View
@@ -100,7 +97,7 @@ class _Run:
         except UnreachableError as error:
             if self.request.kubeconfig:
                 raise
-            start = _playbook_command("sandbox", {"sandbox_dir": self.sandbox})
+            start = playbook_command("sandbox", {"sandbox_dir": self.sandbox})
             raise HeadroomError(
                 f"{error}\nlab_mode={self.request.mode} starts nothing. To start the sandbox: {start}"
             ) from error
@@ -146,7 +143,7 @@ class _Run:
         if self.request.mode == "prepare":
             unfinished = (step for step in chosen if _status(view, step) not in ("pass", "skipped"))
             chosen = [next(unfinished, chosen[-1]) if len(chosen) > 1 else chosen[0]]
-            self.lines += self._task(view, chosen[0])
+            self.lines += task_lines(view, chosen[0], self._command("submit", chosen[0]))
         needed = [earlier for step in chosen for earlier in self.lab.before(step) if earlier not in chosen]
         if self.request.mode == "prepare":
             chosen = []
@@ -218,12 +215,6 @@ class _Run:
         self.changed |= bool(removal.doomed)
         return removal.carry_out(max(self.request.timeout, 120))
 
-    def _task(self, view: View, step: Step) -> list[str]:
-        if reason := lack_of(view, step):
-            return [f"{self.lab.label(step)} is skipped: {reason}"]
-        lines = [f"{self.lab.label(step)}: {step.title}", "", *_wrapped(step.task), "", *_wrapped(f"Hint: {step.hint}")]
-        return [*lines, "", f"Your files go in {self.path}. Then run:", self._command("submit", step)]
-
     def _command(self, mode: str, step: Step) -> str:
         request = self.request
         variables = {
@@ -234,7 +225,7 @@ class _Run:
             if (request.sandbox_dir or request.sandbox_name) and not request.kubeconfig
             else None,
         }
-        return _playbook_command(f"lab_{self.lab.name} --tags {step.name}", variables)
+        return playbook_command(f"lab_{self.lab.name} --tags {step.name}", variables)
 
 
 def _status(view: View, step: Step) -> Status:
@@ -243,17 +234,3 @@ def _status(view: View, step: Step) -> Status:
 
 def _objects_missing(view: View, step: Step) -> bool:
     return not all(map(view.get, step.objects)) or (step.node_label is not None and not labelled_nodes(view, step))
-
-
-def _wrapped(text: str) -> list[str]:
-    return textwrap.wrap(text, 100, break_long_words=False, break_on_hyphens=False)
-
-
-def _playbook_command(playbook: str, variables: dict[str, Any]) -> str:
-    """Ansible splits key=value at spaces, so other values go as JSON."""
-    given = {name: str(value) for name, value in variables.items() if value}
-    options = [
-        f"{name}={value}" if re.fullmatch(r"[\w./-]+", value) else shlex.quote(json.dumps({name: value}))
-        for name, value in given.items()
-    ]
-    return f"ansible-playbook headroom.k8s.{playbook} -e " + " -e ".join(options)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from ..checks import Check, equal, expect, same_amounts
 from ..lab import Checks, Seen
@@ -41,9 +40,9 @@ def check(file: str) -> Checks:
 
 
 def _compare(where: str, wanted: Seen, given: Seen, only_strings: bool) -> Iterator[Check]:
-    yield equal(f"{where}keys".replace(".keys", " keys"), sorted(wanted), sorted(given), "Use exactly these keys.")
+    yield equal(f"{where.rstrip('. ')} keys", sorted(wanted), sorted(given), "Use exactly these keys.")
     for key in filter(given.__contains__, wanted):
-        value: Any = given[key]
+        value = given[key]
         if isinstance(wanted[key], dict) and isinstance(value, dict):
             yield from _compare(f"{where}{key}.", wanted[key], value, only_strings)
         elif only_strings and isinstance(wanted[key], str) and not isinstance(value, str):

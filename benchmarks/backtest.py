@@ -30,7 +30,7 @@ Services Computing (https://github.com/HiPro-IT/CPU-and-Memory-resource-usage-fr
 PER_DAY = 288
 START = 1_772_323_200
 GIB = 1 << 30
-CHARACTERS = ("calm", "weekly", "bursty", "drifting", "trending", "stepping", "spiky", "noisy")
+CHARACTERS = ("calm", "weekly", "bursty", "drifting", "trending", "stepping", "spiky", "noisy", "office", "batch")
 
 
 class Trace(NamedTuple):
@@ -102,6 +102,12 @@ def score(sizes: Sequence[Size], later: Sequence[Trace]) -> Score:
     )
 
 
+def cpu_unmet(sizes: Sequence[Size], later: Sequence[Trace]) -> float:
+    """Unlike the count of samples, this weighs large workloads more."""
+    above = sum(max(0, value - cpu) for (cpu, _), trace in zip(sizes, later, strict=True) for value in trace.cpu)
+    return above / sum(sum(trace.cpu) for trace in later)
+
+
 def split(traces: Sequence[Trace], first: int, last: int, end: int) -> tuple[list[Trace], list[Trace]]:
     return [trace.days(first, last) for trace in traces], [trace.days(last + 1, end) for trace in traces]
 
@@ -156,11 +162,20 @@ def synthetic(character: str, draw: random.Random, days: int) -> Trace:
         case "noisy":
             both = zip(noise(0.5, 0.3 + 0.6 * one), noise(0.8, 0.1 + 0.4 * other), strict=True)
             shape = [(math.exp(a), math.exp(b)) for a, b in both]
+        case "office":  # busy in working hours, with memory that is flat or jumps
+            steps = walk(lambda: draw.gauss(0, 0.2) if draw.random() < 1 / (15 * PER_DAY) else 0)
+            working = [time % 1 < 0.2 + 0.3 * other and (time + int(phase)) % 7 < 5 for time in times]
+            shape = [(1 + on * (1 + 12 * one), math.exp(x)) for on, x in zip(working, steps, strict=True)]
+        case "batch":
+            runs = [draw.random() < 0.15 + other for _ in range(days)]
+            running = [runs[int(time)] and time % 1 < 0.01 + phase / 50 for time in times]
+            shape = [(1 + on * (3 + 30 * one), 1 + on * other) for on in running]
         case _:
             shape = [(1, 1)] * count
     size = 10 * draw.lognormvariate(0, 0.8)
     cpu = zip(shape, noise(0.8, between(0.03, 0.3)), noise(0.997, between(0, 0.1)), strict=True)
-    memory = zip(shape, noise(0.95, between(0.002, 0.05)), noise(0.999, between(0, 0.05)), strict=True)
+    most = 0.007 if character == "office" else 0.05
+    memory = zip(shape, noise(0.95, between(0.002, most)), noise(0.999, between(0, most)), strict=True)
     return Trace(
         [size * factor * math.exp(fast + slow) for (factor, _), fast, slow in cpu],
         [size * factor * math.exp(fast + slow) for (_, factor), fast, slow in memory],
@@ -183,7 +198,10 @@ def main() -> None:
         print_table(["Formula", *columns], ([name, *score(found, later).cells()] for name, found in sizes.items()))
         splits = ((1, 3, 6), (1, 5, 10), (1, 6, 9), (2, 8, 10), (4, 7, 10))
         rows = (beside_krr(f"{a}-{b}, {b + 1}-{c}", *split(traces, a, b, c)) for a, b, c in splits)
-        print_table(["Days fitted, judged; ours (KRR)", *columns], rows)
+        halves = (beside_krr(f"1-7, 8-10, half {n + 1} of the jobs", earlier[n::2], later[n::2]) for n in range(2))
+        print_table(["Days fitted, judged; ours (KRR)", *columns], [*rows, *halves])
+        for name in ("headroom", "KRR"):
+            print(f"{name}: {cpu_unmet(sizes[name], later):.2%} of the CPU that was used lay above the request.")
     else:
         print(f"{archive} is not there, so only synthetic traces are judged.")
     draw = random.Random(2011)

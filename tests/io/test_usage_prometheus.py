@@ -64,10 +64,25 @@ def described_cluster():
         )
 
 
+def pods_with_init_containers():
+    app, proxy = (Trace("mesh", "web", last=1, container=name) for name in ("app", "proxy"))
+    job = Trace("heavy", "job", last=1)
+    for trace in (app, proxy, job):
+        yield from trace.cadvisor()
+    yield from (*app.requests(cpu=2), *job.requests(cpu=1))
+    for trace, name, cores in ((app, "proxy", 1), (app, "setup", 0.5), (job, "setup", 4)):
+        labels = {"container": name, "resource": "cpu", "node": "node-1"}
+        yield trace.state("kube_pod_init_container_resource_requests", cores, **labels)
+    yield app.state("kube_pod_init_container_info", container="proxy", restart_policy="Always")
+    yield app.state("kube_pod_init_container_status_last_terminated_reason", container="proxy", reason="OOMKilled")
+    yield app.state("kube_pod_init_container_resource_limits", 400 * MIB, container="proxy", resource="memory")
+
+
 def all_series():
     clusters = {
         "full": described_cluster(),
         "bare": (series for trace in TRACES for series in trace.cadvisor()),
+        "init": pods_with_init_containers(),
         "fast": FAST.cadvisor(),
         "wide": (one for n in range(24) for one in Trace(f"ns{n % 2}", f"w{n}x", n / 10, last=2).cadvisor()),
     }
@@ -155,6 +170,13 @@ def test_cost_follows_past_requests_and_nodes(url):
     assert costs(ask("cost_info", url, "full", prices=prices))["shop"] > shop  # db requests nothing, and uses some
 
 
+def test_sidecars_and_init_containers_count(url):
+    found = costs(ask("cost_info", url, "init", prices={"cpu": 1, "memory": 0}, method="requests"))
+    assert (found["mesh"], found["heavy"]) == (24 * 3, 24 * 4)
+    (proxy,) = (one for one in ask("rightsize_info", url, "init")["recommendations"] if one["container"] == "proxy")
+    assert (proxy["current"]["cpu_m"], proxy["memory_bytes"]) == (1000, 500 * MIB)
+
+
 def test_frequent_scrapes_keep_a_peak_that_falls_between_steps(url):
     ((use,),) = by_workload(ask("rightsize_info", url, "fast"), "use").values()
     assert use == {"cpu_m": 800, "memory_bytes": 2 * GIB}
@@ -166,6 +188,8 @@ def test_a_query_gives_the_activity_even_where_the_store_holds_no_usage(url):
     activity = "sum by (team) (increase(messages_total[$__range]))"
     found = costs(ask("cost_info", url, "none", total_cost=100, activity=activity))
     assert found == {"red": 25, "=1+1": 75, "idle": 0, "unallocated": 0}
+    of_a_service = ask("cost_info", url, "none", total_cost=100, activity=activity, activity_namespaces=["kafka"])
+    assert "Cannot connect" in of_a_service["msg"]  # it looks for the ambient cluster, and the tests have none
     for query, message in {f"{activity} * NaN": "is NaN", f"-{activity}": "negative", "sum(": "parse error"}.items():
         assert message in ask("cost_info", url, "bare", total_cost=100, activity=query)["msg"]
 

@@ -137,6 +137,38 @@ def test_without_nodes_no_idle_cost_is_claimed(cost):
     assert parts(cost(None, HISTORY, total_cost=90, start="2026-03-02", end="2026-03-04")) == {"shop": 60, "gone": 30}
 
 
+BY_CORE = {"prices": {"cpu": 1, "memory": 0}, "method": "requests"}
+
+
+def test_past_pods_of_a_shared_namespace_pay_under_their_own_label(cost):
+    pods = [pod("mix", f"{name}-0", container(cpu="2"), labels={TENANT: name}) for name in ("red", "blue")]
+    traces = [Trace("mix", "red", last=2), Trace("mix", "blue", last=1)]
+    assert parts(cost([node(), *pods], traces, **BY_CORE)) == {"red": 96, "blue": 48, "idle": 240}
+
+
+@pytest.mark.parametrize(
+    ("more", "cores"),
+    [
+        ({"initContainers": [{**container("proxy", cpu="1"), "restartPolicy": "Always"}]}, 3),
+        ({"initContainers": [container("setup", cpu="5")]}, 5),
+        ({"initContainers": [container("setup", cpu="1")], "overhead": {"cpu": "500m"}}, 2.5),
+    ],
+)
+def test_a_pod_pays_for_all_that_it_holds_and_not_only_for_its_measured_containers(cost, more, cores):
+    web = pod("shop", "web-0", container(cpu="2"))
+    web["spec"] |= more
+    assert parts(cost([node(), web], [Trace("shop", "web", last=1)], **BY_CORE))["shop"] == 24 * cores
+
+
+def test_a_pod_without_samples_pays_its_requests_from_its_start(cost):
+    pods = [pod(name, "p", container(cpu="2")) for name in ("silent", "later", "undated")]
+    pods[0]["metadata"]["creationTimestamp"] = "2026-03-01T12:00:00Z"
+    pods[1]["metadata"]["creationTimestamp"] = "2026-03-05T00:00:00Z"
+    result = cost([node(), *pods], [Trace("shop", "web", 1, last=2)], **BY_CORE)
+    assert parts(result) == {"silent": 72, "shop": 48, "idle": 264}
+    assert "paid nothing: later/p, undated/p" in " ".join(result["notes"])
+
+
 def test_use_beyond_capacity_never_makes_idle_negative(cost):
     traces = [Trace(name, "web", 8, 32 * GIB) for name in "ab"]
     assert parts(cost([node()], traces, total_cost=100)) == {"a": 50, "b": 50}
@@ -180,5 +212,7 @@ def test_a_live_cluster_is_split_by_its_metrics_and_not_with_partial_rights(star
     arguments = f'kubeconfig={cluster.kubeconfig} total_cost=100 activity=\'{{"a": 1, "=1+1": 4}}\''
     output = run(["ansible", "localhost", "-m", "headroom.k8s.cost_info", "-a", arguments], cwd=tmp_path).stdout
     assert "=1+1     20.00" in output
+    ambient = ["ansible", "localhost", "-m", "headroom.k8s.cost_info", "-a", "total_cost=100"]
+    assert "shop     25.00" in run(ambient, cwd=tmp_path, env={"KUBECONFIG": cluster.kubeconfig}).stdout
     limited = run_module("cost_info", {**options, "kubeconfig": cluster.kubeconfig_for("shop", "default")})
     assert "This answer needs every" in limited["msg"]

@@ -15,6 +15,7 @@ from support.usage import (
     deployment,
     manifest,
     node,
+    pod,
     pod_of,
     write_dump,
     write_usage,
@@ -53,8 +54,8 @@ def limit_range(**rule):
 def test_without_a_cluster_it_gives_sizes_and_says_what_it_could_not_check(size):
     result = size([WEB])
     web = only(result)
-    assert (web["verdict"], web["current"], web["saving"], web["memory_bytes"]) == ("sized", None, None, 220 * MIB)
-    assert 200 < web["cpu_m"] < 210
+    assert (web["verdict"], web["current"], web["saving"], web["memory_bytes"]) == ("sized", None, None, 227 * MIB)
+    assert web["cpu_m"] == 200
     assert web["use"] == {"cpu_m": 200, "memory_bytes": 200 * MIB}
     assert "No cluster was read" in result["gaps"][0]
     assert not result["changed"]
@@ -87,7 +88,7 @@ def test_too_high_too_low_and_right(size):
     web, low, fine = (only(result, name) for name in ("web", "low", "fine"))
     assert result["recommendations"][0] == web
     assert (web["tenant"], web["verdict"]) == ("red", "too_high")
-    assert web["saving"] == {"cpu_m": 3 * (1000 - web["cpu_m"]), "memory_bytes": 3 * (GIB - 220 * MIB)}
+    assert web["saving"] == {"cpu_m": 3 * (1000 - web["cpu_m"]), "memory_bytes": 3 * (GIB - 227 * MIB)}
     assert low["verdict"] == "too_low"
     assert low["reason"].startswith("CPU is too low: 50m requested for a busy level of 200m. Memory is too high")
     assert (fine["verdict"], fine["cpu_m"], fine["memory_bytes"]) == ("right", 210, 230 * MIB)
@@ -135,7 +136,7 @@ def test_raises_must_fit_the_quota_together(size):
     assert "no room for a surge pod" in only(result, "a")["notes"][0]
 
 
-@pytest.mark.parametrize(("hard", "blocked_by"), [("2200m", None), ("2", "quota")])
+@pytest.mark.parametrize(("hard", "blocked_by"), [("2200m", None), ("1900m", "quota")])
 def test_a_dump_without_pods_does_not_charge_a_workload_twice(size, hard, blocked_by):
     quota = manifest("ResourceQuota", "q", "shop", spec={"hard": {"cpu": hard}}, status={"used": {"cpu": "1"}})
     result = size([Trace("shop", "web", 1)], quota, deployment("shop", "web", container(cpu="500m"), replicas=2))
@@ -185,11 +186,29 @@ def test_what_a_patch_cannot_reach_gets_none(size):
     assert "set it in Kafka bus" in only(result, "owned")["notes"][0]
 
 
+def test_pods_without_a_known_owner_are_found_by_the_pod_column(size):
+    pods = [pod("shop", name, container(cpu="1", memory="1Gi"), labels={TENANT: "red"}) for name in ("a", "b")]
+    pods[1]["status"]["containerStatuses"] = [{"name": "app", "lastState": {"terminated": {"reason": "OOMKilled"}}}]
+    (web,) = size([Trace("shop", "web", pod=name) for name in ("a", "b")], *pods)["recommendations"]
+    assert (web["tenant"], web["replicas"], web["cpu_m"], web["memory_bytes"]) == ("red", 2, 200, GIB)
+
+
+def test_a_move_of_margin_alone_asks_for_no_rollout(size):
+    traces = [WEB, Trace("shop", "large", daily_wave(40), 100 * GIB)]
+    assert only(size(traces))["memory_bytes"] == 270 * MIB
+    assert only(size(traces, deployment("shop", "web", container(cpu="200m", memory="220Mi"))))["verdict"] == "right"
+
+
+def test_a_history_that_ended_long_ago_is_named(size):
+    gaps = size([Trace("shop", "web", first=-2000, last=-1993)], deployment("shop", "web", container(cpu="1")))["gaps"]
+    assert any("days older than the reading of the cluster" in gap for gap in gaps)
+
+
 def test_a_patch_also_states_what_stays(size):
     app = container(cpu="210m", memory="1Gi", limits={"memory": "2Gi", "example.com/fpga": "1"})
     result = size([WEB], deployment("shop", "web", app, container("unmeasured", cpu="50m"), container("bare")))
     assert patched(result)["containers"] == [
-        {"name": "app", "resources": {"requests": {"cpu": "210m", "memory": "220Mi"}, "limits": {"memory": "2Gi"}}},
+        {"name": "app", "resources": {"requests": {"cpu": "210m", "memory": "227Mi"}, "limits": {"memory": "2Gi"}}},
         {"name": "unmeasured", "resources": {"requests": {"cpu": "50m"}}},
     ]
 

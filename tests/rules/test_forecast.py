@@ -3,12 +3,20 @@ import random
 
 import pytest
 from ansible_collections.headroom.k8s.plugins.module_utils._model.usage import DAY, Day
-from ansible_collections.headroom.k8s.plugins.module_utils._rules.sizing.forecast import cpu_need, memory_need
+from ansible_collections.headroom.k8s.plugins.module_utils._rules.sizing.forecast import cpu_needs, memory_needs
 from support.running import ROOT
 
 
 def days(*levels, mean=0.8):
     return [Day(n, DAY, DAY, 288, level * mean, level, 288, level * mean, level) for n, level in enumerate(levels)]
+
+
+def cpu_need(history):
+    return cpu_needs([history])[0].alone
+
+
+def memory_need(history):
+    return memory_needs([history])[0].alone
 
 
 def test_a_smaller_memory_margin_is_earned_by_a_week_of_agreeing_peaks():
@@ -25,12 +33,35 @@ def test_growth_is_carried_forward_and_decline_is_not():
 
 
 def test_one_wild_day_does_not_set_the_cpu_but_a_new_level_does():
-    assert cpu_need(days(1, 1, 9, 1, 1, 1, 1)) <= 1.1
+    assert cpu_need(days(1, 1, 9, 1, 1, 1, 1)) <= 1.2
     assert cpu_need(days(*[1] * 12, 3, 3)) > 2
 
 
-def test_flat_use_gets_cpu_above_its_95th_percentile_and_widely_spread_use_does_not():
-    assert cpu_need(days(*[1] * 7, mean=0.97)) > 1.01 > 1 > cpu_need(days(*[1] * 7, mean=0.3)) > 0.95
+def test_margin_moves_from_large_containers_to_small_ones_and_the_sum_falls():
+    small, large = (days(*(size * level for level in (0.9, 1.1, 0.8, 1, 1.2, 0.9, 1))) for size in (1, 30))
+    for needs in (cpu_needs([small, large]), memory_needs([small, large])):
+        assert needs[0].balanced > needs[0].alone
+        assert needs[1].balanced < needs[1].alone
+        assert sum(need.balanced for need in needs) < sum(need.alone for need in needs)
+
+
+def test_use_on_a_plateau_is_never_cut_below_it():
+    needs = cpu_needs([days(*[64] * 7, mean=0.4), *[days(*[1] * 7)] * 20])
+    assert needs[0].balanced >= 64
+
+
+def test_moved_margin_keeps_its_bounds_and_treats_equals_alike():
+    draw = random.Random(4)
+    for _ in range(40):
+        sizes = [draw.choice((0, 1, 1, 1)) * draw.lognormvariate(0, 3) for _ in range(draw.randrange(1, 12))]
+        fleet = [days(*(size * draw.lognormvariate(0, 0.3) for _ in range(4)), mean=draw.random()) for size in sizes]
+        cpu, memory = cpu_needs([*fleet, fleet[0]]), memory_needs([*fleet, fleet[0]])
+        assert (cpu[0], memory[0]) == (cpu[-1], memory[-1])
+        assert all(0.9199 * need.alone <= need.balanced <= 1.3001 * need.alone for need in cpu)
+        assert sum(need.balanced for need in cpu) <= 1.0001 * sum(need.alone for need in cpu)
+        for history, need in zip(fleet, memory, strict=False):
+            peak = max(day.memory_peak for day in history)
+            assert 1.0999 * peak <= need.balanced <= 1.3501 * peak
 
 
 def test_a_scrap_of_a_day_counts_only_for_its_peak():

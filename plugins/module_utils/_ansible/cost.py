@@ -50,7 +50,8 @@ def read_cost_inputs(
     except NoUsageError:
         if not _is_query(options):
             raise
-        return bill, None, cluster  # the store is there for the activity alone
+        # The store is there for the activity alone, so this is one moment's split like any other.
+        return bill, None, cluster if cluster or activity_suffices else read_cluster()
 
 
 def read_bill(options: Mapping[str, Any], history: History | None) -> Bill | None:

@@ -16,7 +16,8 @@ from .._model.text import counted, printable, some, table
 from .._model.usage import History
 from .._model.workloads import WORKLOAD_KINDS
 from .._rules.cost.bill import Bill
-from .._rules.cost.ledger import Ledger, ledger_of_history, ledger_of_moment
+from .._rules.cost.ledger import Ledger, ledger_of_moment
+from .._rules.cost.past import ledger_of_history
 from .._rules.cost.split import Split, split
 
 COST_KINDS: Kinds = (*ADMISSION_KINDS, *WORKLOAD_KINDS, Node, PodMetrics)
@@ -63,7 +64,7 @@ def answer_cost(bill: Bill, history: History | None, cluster: Cluster | None) ->
 
 def _notes(bill: Bill, ledger: Ledger | None, parts: Split) -> Iterator[str]:
     if ledger is None:
-        yield "No cluster was read, so idle and shared cost are part of what the activity splits."
+        yield "No cluster was named, so idle and shared cost are part of what the activity splits. Set kubeconfig."
         return
     if parts.unallocated:
         estimate = "" if bill.total is not None else ", at the mean cost of the time that has data"

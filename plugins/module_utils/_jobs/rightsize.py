@@ -19,11 +19,12 @@ from .._model.pods import Pod
 from .._model.quantity import approximately
 from .._model.resources import Amount
 from .._model.text import counted, printable, some, table
-from .._model.usage import History, NoUsageError
+from .._model.usage import DAY, History, NoUsageError
 from .._rules.sizing.recommend import Recommendation, recommend, worth
 
 RIGHTSIZE_KINDS: Kinds = (*ENGINE_KINDS, HorizontalPodAutoscaler)
 _SHOWN = 25
+_STALE_DAYS = 7
 
 
 class Rightsizing(Record, frozen=True):
@@ -72,8 +73,13 @@ def _gaps(history: History, cluster: Cluster | None) -> Iterator[str]:
         yield f"There is data for {history.coverage:.0%} of the period."
     if cluster is None:
         unknown = "" if history.last_requests else " Current requests and OOM kills are unknown."
-        yield f"No cluster was read, so nothing was checked or patched.{unknown} Set kubeconfig or snapshot."
+        yield (
+            f"No cluster was read, so nothing was checked or patched.{unknown} "
+            "Set kubeconfig or snapshot; the ambient kubeconfig is not read."
+        )
         return
+    if (age := int(cluster.taken_at.timestamp()) // DAY - max(history.covered)) > _STALE_DAYS:
+        yield f"The last sample is {age} days older than the reading of the cluster, so use may have changed."
     for gap in cluster.gaps:
         if gap.cause != "absent" or gap.kind in (Node.kind, Pod.kind):
             yield f"The checks lack {gap.kind} objects: {gap.detail}"

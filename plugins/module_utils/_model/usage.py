@@ -44,6 +44,7 @@ class Day(Record, frozen=True, gc=False):
     requested: Quantities | None = None  # unit-seconds, summed over pods
     tenant: str | None = None
     cpu_mean_of_busiest: float | None = None  # where pods were merged, the mean that goes with cpu_busy
+    pod: str = ""  # where a CSV names it
 
     @property
     def used(self) -> Quantities:

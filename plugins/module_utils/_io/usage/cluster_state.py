@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from collections.abc import Set as AbstractSet
 
 from ..._model.usage import DAY, ContainerId, Day, NodeTime, Quantities
-from ..prometheus import Sample, one_of
+from ..prometheus import Labels, Sample, one_of
 from .owners import Owners, exported_label
 from .store import STEP, Cadence, Metric, Select, Store, Window
 
@@ -15,35 +16,61 @@ REQUESTS = Metric("kube_pod_container_resource_requests")
 ALLOCATABLE = Metric("kube_node_status_allocatable", split_by=("node",))
 PHASE = Metric("kube_pod_status_phase")
 TERMINATIONS = Metric("kube_pod_container_status_last_terminated_reason")
-_OOM_KILLS = Metric(TERMINATIONS.name, ('reason="OOMKilled"',))
-_LIMITS = Metric("kube_pod_container_resource_limits", ('resource="memory"',))
+_INIT_REQUESTS = Metric("kube_pod_init_container_resource_requests")
+_SIDECARS = Metric("kube_pod_init_container_info", ('restart_policy="Always"',))
 _INSTANCE_TYPE = exported_label("node.kubernetes.io/instance-type")
 _BY_CONTAINER = "namespace, pod, container"
 
 PodContainer = tuple[str, str, str]  # namespace, pod, container
+Held = dict[PodContainer, Quantities]
 
 
 def requested_days(
     store: Store, owners: Owners, cadence: Cadence, stretch: Mapping[int, float]
 ) -> list[tuple[PodContainer, Day]]:
     """What placed, unfinished pods held. `stretch` fits each day to the time that the history covers."""
-    if store.values(REQUESTS, "node"):
-        placed, idle_phases = Metric(REQUESTS.name, ('node!=""',)), "Succeeded|Failed"
-    else:
-        placed, idle_phases = REQUESTS, "Succeeded|Failed|Pending"
-    idle = Metric(PHASE.name, (f'phase=~"{idle_phases}"',))
+    has_node = bool(store.values(REQUESTS, "node"))
+    idle = Metric(PHASE.name, (f'phase=~"Succeeded|Failed{"" if has_node else "|Pending"}"',))
 
-    def question(select: Select, window: Window) -> str:
-        held = f"max by ({_BY_CONTAINER}, resource) ({cadence.level(select(placed))})"
-        holding_nothing = f"({cadence.level(select(idle))} == 1)"
-        return f"sum_over_time(({held} unless on (namespace, pod) {holding_nothing}){cadence.over(window)})"
+    def held_by_day(metric: Metric) -> dict[int, Held]:
+        placed = Metric(metric.name, ('node!=""',)) if has_node else metric
 
+        def question(select: Select, window: Window) -> str:
+            held = f"max by ({_BY_CONTAINER}, resource) ({cadence.level(select(placed))})"
+            holding_nothing = f"({cadence.level(select(idle))} == 1)"
+            return f"sum_over_time(({held} unless on (namespace, pod) {holding_nothing}){cadence.over(window)})"
+
+        found = store.daily(metric, question) if store.has(metric) else {}
+        return {day: _by_container(found.get(day, ()), cadence.step * factor) for day, factor in stretch.items()}
+
+    of_init = held_by_day(_INIT_REQUESTS)
+    sidecars = {container_of(labels) for labels in store.series(_SIDECARS)}
     return [
         (key, Day(day, requested=held, tenant=owners.tenant(*key[:2])))
-        for day, samples in store.daily(REQUESTS, question).items()
-        if day in stretch
-        for key, held in _by_container(samples, cadence.step * stretch[day]).items()
+        for day, of_containers in held_by_day(REQUESTS).items()
+        for key, held in _with_init(of_containers, of_init[day], sidecars).items()
     ]
+
+
+def _with_init(containers: Held, init: Held, sidecars: AbstractSet[PodContainer]) -> Held:
+    """A sidecar holds its own. Another init container holds what it needs beyond the pod's containers together.
+
+    That goes to the first of them, so that a container which hardly runs gets no history of its own.
+    """
+    held = {key: dict(amounts) for key, amounts in containers.items()}
+    of_pod: dict[tuple[str, str], list[Quantities]] = defaultdict(list)
+    for key, amounts in sorted(held.items()):
+        of_pod[key[:2]].append(amounts)
+    for key, amounts in sorted(init.items()):
+        if key in sidecars:
+            held[key] = amounts
+            continue
+        if not (others := of_pod[key[:2]]):
+            others.append(held.setdefault(key, {}))
+        for resource, needed in amounts.items():
+            if (more := needed - sum(other.get(resource, 0) for other in others)) > 0:
+                others[0][resource] = others[0].get(resource, 0) + more
+    return held
 
 
 def node_days(store: Store, covered: Mapping[int, float]) -> dict[int, list[NodeTime]]:
@@ -75,46 +102,52 @@ def last_requests(store: Store, owners: Owners, last_day: int) -> dict[Container
     """Of the pods that were seen last, so that a change of the requests shows at once."""
     day = next(window for window in store.windows if window.day == last_day)
 
-    def question(select: Select, window: Window) -> str:
-        return f"max by ({_BY_CONTAINER}, resource) (last_over_time({select(REQUESTS)}[{window.seconds}s]))"
+    def read(metric: Metric, seconds: int) -> list[Sample]:
+        def question(select: Select, window: Window) -> str:
+            return f"max by ({_BY_CONTAINER}, resource) (last_over_time({select(metric)}[{window.seconds}s]))"
+
+        return store.ask(metric, question, Window(day.end - seconds, day.end)) if store.has(metric) else []
 
     latest: dict[ContainerId, Quantities] = {}
     for seconds in (DAY, 2 * STEP):
-        samples = store.ask(REQUESTS, question, Window(day.end - seconds, day.end))
+        samples = read(REQUESTS, seconds) + read(_INIT_REQUESTS, seconds)
         latest |= {owners.container(*key): held for key, held in sorted(_by_container(samples).items())}
     return latest
 
 
 def oom_limits(store: Store, owners: Owners) -> dict[ContainerId, float]:
-    pods = store.values(_OOM_KILLS, "pod")
-    if not pods:
-        return {}
-    limits = Metric(_LIMITS.name, (*_LIMITS.matchers, one_of("pod", pods)))
+    highest: dict[ContainerId, float] = defaultdict(float)
+    for sample in (*_oom_kills(store, "kube_pod_container"), *_oom_kills(store, "kube_pod_init_container")):
+        container = owners.container(*container_of(sample.labels))
+        highest[container] = max(highest[container], sample.value)
+    return dict(highest)
+
+
+def _oom_kills(store: Store, family: str) -> list[Sample]:
+    """Each with the limit that the container had, or 0."""
+    kills = Metric(f"{family}_status_last_terminated_reason", ('reason="OOMKilled"',))
+    if not (pods := store.values(kills, "pod")):
+        return []
+    limits = Metric(f"{family}_resource_limits", ('resource="memory"', one_of("pod", pods)))
 
     def question(select: Select, window: Window) -> str:
         killed, limit = (
             f"max by ({_BY_CONTAINER}) (max_over_time({select(metric)}[{window.seconds}s]))"
-            for metric in (_OOM_KILLS, limits)
+            for metric in (kills, limits)
         )
         return f"({limit} and {killed} == 1) or ({killed} == 1) * 0"
 
-    highest: dict[ContainerId, float] = defaultdict(float)
-    for samples in store.daily(_OOM_KILLS, question).values():
-        for sample in samples:
-            container = owners.container(*container_labels(sample))
-            highest[container] = max(highest[container], sample.value)
-    return dict(highest)
+    return [sample for samples in store.daily(kills, question).values() for sample in samples]
 
 
-def container_labels(sample: Sample) -> PodContainer:
-    labels = sample.labels
+def container_of(labels: Labels) -> PodContainer:
     return labels.get("namespace", ""), labels.get("pod", ""), labels.get("container", "")
 
 
-def _by_container(samples: Iterable[Sample], factor: float = 1) -> dict[PodContainer, Quantities]:
-    held: dict[PodContainer, Quantities] = defaultdict(dict)
+def _by_container(samples: Iterable[Sample], factor: float = 1) -> Held:
+    held: Held = defaultdict(dict)
     for sample in samples:
-        held[container_labels(sample)][_resource(sample)] = sample.value * factor
+        held[container_of(sample.labels)][_resource(sample)] = sample.value * factor
     return held
 
 

@@ -37,6 +37,7 @@ _ADVICE = {
 
 class _PodDay(NamedTuple):
     container: ContainerId
+    name: str
     day: int
     slots: int
     rows: int
@@ -143,7 +144,7 @@ def _summarise(database: Any, samples: str, start: int | None, end: int | None, 
             return _summarise(database, samples, start, end, tidy=True)
         if day >= 0:
             slots = known_slots.setdefault(number := int.from_bytes(bits), number)
-            pod_days.append(_PodDay(ContainerId(namespace, workload, container), day, slots, rows, row[8:]))
+            pod_days.append(_PodDay(ContainerId(namespace, workload, container), pod or "", day, slots, rows, row[8:]))
         if len(pod_days) > MOST_POD_DAYS:
             raise InputError(f"it holds more than {MOST_POD_DAYS:,} container-days. Narrow it with start and end.")
     return sorted(pod_days)
@@ -180,7 +181,7 @@ def _history(path: Path, pod_days: list[_PodDay], has_pods: bool, start: int | N
         slots[step][pod.day] |= pod.slots
         running = min(DAY, instants * step)
         replicas = 1 if has_pods else pod.rows / instants
-        days.append((pod.container, Day(pod.day, running * replicas, running, *pod.use)))
+        days.append((pod.container, Day(pod.day, running * replicas, running, *pod.use, pod=pod.name)))
     covered = [span for step, by_day in slots.items() for span in csv_time.spans(_moments(by_day), step)]
     start = min(covered)[0] if start is None else start
     end = max(last for _, last in covered) if end is None else end

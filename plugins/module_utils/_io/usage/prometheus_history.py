@@ -110,7 +110,7 @@ def _used_on(
             return f"max by (namespace, pod, container, id) ({function}{samples}))"
 
         return {
-            (state.container_labels(sample), sample.labels.get("id")): value
+            (state.container_of(sample.labels), sample.labels.get("id")): value
             for sample in store.ask(metric, question, window)
             if math.isfinite(value := sample.value)
         }

@@ -1,17 +1,17 @@
-"""What one container's history says, before anything is known about its cluster."""
+"""What the containers' histories say, before anything is known about their cluster."""
 
 from __future__ import annotations
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from ..._model.libraries import Record
 from ..._model.quantity import to_units
 from ..._model.resources import Resources
 from ..._model.text import counted
-from ..._model.usage import HOUR, Day
-from .forecast import cpu_need, memory_need, sure_growth, whole_days
+from ..._model.usage import HOUR, ContainerId, Day
+from .forecast import Need, cpu_needs, memory_needs, sure_growth, whole_days
 
 MIB = 1000 << 20
 GRAIN = {"cpu": 1, "memory": MIB}
@@ -20,6 +20,8 @@ FEWEST_SAMPLES = 100
 FEWEST_HOURS = 20  # a daily cycle; or parts of FEWEST_DAYS days, for a job
 FEWEST_DAYS = 3
 _HELD_OUT_DAYS = 3
+
+Histories = Mapping[ContainerId, Sequence[Day]]
 
 
 class Backtest(Record, frozen=True):
@@ -35,24 +37,38 @@ class Backtest(Record, frozen=True):
 class Evidence(Record, frozen=True):
     use: Resources  # the usual day's busy CPU, and the peak of memory
     need: Resources  # without a resource whose data is thin
+    need_alone: Resources  # before margin moved between containers
     thin: str | None
     memory_growth: float  # a day, as a share of the peak
     backtest: Backtest | None
 
 
-def weigh(days: Sequence[Day]) -> Evidence:
-    cpu, memory = [day for day in days if day.cpu_samples], [day for day in days if day.memory_samples]
-    thin_cpu = _why_thin("CPU", cpu, sum(day.cpu_samples for day in cpu))
-    thin_memory = _why_thin("memory", memory, sum(day.memory_samples for day in memory))
-    use = _use(cpu, memory)
-    need = {} if thin_cpu else {"cpu": rounded_up("cpu", 1000 * cpu_need(cpu))}
-    growth = 0.0
-    if not thin_memory:
-        need["memory"] = rounded_up("memory", 1000 * memory_need(memory))
-        whole = whole_days(memory)
-        growth = 1000 * sure_growth(whole, [day.memory_peak for day in whole]) / max(1, use["memory"])
-    thin = thin_cpu or thin_memory
-    return Evidence(use, need, thin, growth, None if thin else _backtest(cpu, memory))
+def weigh(histories: Histories) -> dict[ContainerId, Evidence]:
+    cpu = {key: [day for day in days if day.cpu_samples] for key, days in histories.items()}
+    memory = {key: [day for day in days if day.memory_samples] for key, days in histories.items()}
+    thin_cpu = {key: _why_thin("CPU", days, sum(day.cpu_samples for day in days)) for key, days in cpu.items()}
+    thin_memory = {
+        key: _why_thin("memory", days, sum(day.memory_samples for day in days)) for key, days in memory.items()
+    }
+    needs = {
+        "cpu": _forecast(cpu_needs, {key: days for key, days in cpu.items() if not thin_cpu[key]}),
+        "memory": _forecast(memory_needs, {key: days for key, days in memory.items() if not thin_memory[key]}),
+    }
+    thin = {key: thin_cpu[key] or thin_memory[key] for key in histories}
+    backtests = _backtests([key for key in histories if not thin[key]], cpu, memory)
+
+    def evidence(key: ContainerId) -> Evidence:
+        own = {resource: of_all[key] for resource, of_all in needs.items() if key in of_all}
+        return Evidence(
+            use=_use(cpu[key], memory[key]),
+            need={resource: rounded_up(resource, 1000 * need.balanced) for resource, need in own.items()},
+            need_alone={resource: rounded_up(resource, 1000 * need.alone) for resource, need in own.items()},
+            thin=thin[key],
+            memory_growth=0 if thin_memory[key] else _memory_growth(memory[key]),
+            backtest=backtests.get(key),
+        )
+
+    return {key: evidence(key) for key in histories}
 
 
 def rounded_up(resource: str, milli: float) -> int:
@@ -77,15 +93,28 @@ def _why_thin(resource: str, days: Sequence[Day], samples: int) -> str | None:
     )
 
 
-def _backtest(cpu: Sequence[Day], memory: Sequence[Day]) -> Backtest | None:
-    held_out = min(_HELD_OUT_DAYS, len(cpu) // 3, len(memory) // 3)
-    if not held_out:
-        return None
-    then = _use(cpu[-held_out:], memory[-held_out:])
-    return Backtest(
-        days=held_out,
-        cpu_m=rounded_up("cpu", 1000 * cpu_need(cpu[:-held_out])),
-        cpu_busy_m=then["cpu"],
-        memory_bytes=to_units(rounded_up("memory", 1000 * memory_need(memory[:-held_out]))),
-        memory_peak_bytes=to_units(then["memory"]),
-    )
+def _forecast(needs: Callable[[Sequence[Sequence[Day]]], list[Need]], days: Histories) -> dict[ContainerId, Need]:
+    return dict(zip(days, needs(list(days.values())), strict=True))
+
+
+def _memory_growth(days: Sequence[Day]) -> float:
+    whole = whole_days(days)
+    return sure_growth(whole, [day.memory_peak for day in whole]) / max(1, *(day.memory_peak for day in days))
+
+
+def _backtests(keys: Sequence[ContainerId], cpu: Histories, memory: Histories) -> dict[ContainerId, Backtest]:
+    held_out = {key: count for key in keys if (count := min(_HELD_OUT_DAYS, len(cpu[key]) // 3, len(memory[key]) // 3))}
+    cores = _forecast(cpu_needs, {key: cpu[key][:-count] for key, count in held_out.items()})
+    sizes = _forecast(memory_needs, {key: memory[key][:-count] for key, count in held_out.items()})
+
+    def backtest(key: ContainerId, count: int) -> Backtest:
+        then = _use(cpu[key][-count:], memory[key][-count:])
+        return Backtest(
+            days=count,
+            cpu_m=rounded_up("cpu", 1000 * cores[key].balanced),
+            cpu_busy_m=then["cpu"],
+            memory_bytes=to_units(rounded_up("memory", 1000 * sizes[key].balanced)),
+            memory_peak_bytes=to_units(then["memory"]),
+        )
+
+    return {key: backtest(key, count) for key, count in held_out.items()}

@@ -1,53 +1,64 @@
-"""From daily summaries to the CPU and memory that the coming days need.
-
-Margin goes where it buys the most safety. A fixed percentile or margin treats every workload alike; here a flat
-one gets a little more CPU, which spares it much, and less spare memory, which it never touches.
-"""
+"""From daily summaries to the CPU and memory that the coming days need."""
 
 from __future__ import annotations
 
 import itertools
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from ..._model.usage import Day
+from ..._model.usage import BUSY_QUANTILE, Day
+from .margins import Outlook, cheaper_and_safer, within_budget
 
-# CPU: the share of time above the request is at most MOST_TIME_ABOVE. From there the request rises for as long as
-# each 1% more takes at least 1 / RISK_PRICE points off that share.
-MOST_TIME_ABOVE = 0.055
-RISK_PRICE = 1.3
-_RISE = 1.005
-_LEAST_SPREAD = 0.033  # no day repeats exactly
-_ABOVE_USUAL = 1.1
+# CPU: a container's own level is the one that it exceeds for TIME_ABOVE of the time.
+TIME_ABOVE = 1 - BUSY_QUANTILE
+MOST_TIME_ABOVE = 0.10
+CPU_FACTORS = (0.92, 1.3)
+_ODDS = BUSY_QUANTILE / TIME_ABOVE
+_LEAST_SPREAD = 0.05  # no day repeats exactly
+_TAIL = 0.73  # near its top, a day's use thins out faster than its distance from the mean suggests
+_NEARBY = 1.02
+_PLATEAU = 0.4  # of the days' 95th percentiles, this quantile is the least level
+_ABOVE_USUAL = 1.2
 _CPU_GROWTH_TRUSTED = 0.5  # a weekly cycle can look like growth
 
-# Memory: the margin over the peak.
-FLAT_MARGIN = 0.10
-FULL_MARGIN = 0.15
+# Memory: the margins over the peak.
+LEAST_MARGIN, FULL_MARGIN, MOST_MARGIN = 0.10, 0.15, 0.35
 _DAYS_TO_TRUST = 7
 HORIZON_DAYS = 3
+_JUMP_STEEPNESS = 4  # a fifth more margin halves the risk, which history cannot show: jumps are too rare
+_CAUTION = 8
+_LEAST_SAVED = 0.005  # of the sum at full margins
+_SHARE_SAVED = 0.3  # of what steady containers free; the rest goes to the small ones
 
 _FEWEST_FOR_TREND = 5
 
 
-def cpu_need(days: Sequence[Day]) -> float:
+class Need(NamedTuple):
+    alone: float  # by the container's own history
+    balanced: float  # once margin has moved between containers
+
+
+def cpu_needs(containers: Sequence[Sequence[Day]]) -> list[Need]:
     """Cores, from days that all have CPU samples."""
-    days = whole_days(days)
-    growth = _CPU_GROWTH_TRUSTED * sure_growth(days, [day.cpu_busy for day in days])
-    busy = [day.cpu_busy + growth * (days[-1].number - day.number) for day in days]
-    if not max(busy):
-        return 0
-    # Bursts on a minority of days may borrow idle CPU, unless those days are the latest.
-    usual = max(_quantile(busy, 0.6), min(busy[-2:]))
-    return min(_cheapest_level(days, busy), usual * _ABOVE_USUAL)
+    outlooks = [_cpu_outlook(whole_days(days)) for days in containers]
+    return [Need(one.level, level) for one, level in zip(outlooks, cheaper_and_safer(outlooks), strict=True)]
 
 
-def memory_need(days: Sequence[Day]) -> float:
+def memory_needs(containers: Sequence[Sequence[Day]]) -> list[Need]:
     """Bytes, from days that all have memory samples. Never below the peak: memory cannot be borrowed."""
-    whole = whole_days(days)
-    ahead = whole[-1].memory_peak + HORIZON_DAYS * sure_growth(whole, [day.memory_peak for day in whole])
-    return max(ahead, *(day.memory_peak for day in days)) * (1 + _memory_margin(whole))
+    outlooks, full = [], 0.0
+    for days in containers:
+        whole = whole_days(days)
+        ahead = whole[-1].memory_peak + HORIZON_DAYS * sure_growth(whole, [day.memory_peak for day in whole])
+        peak, own = max(ahead, *(day.memory_peak for day in days)), 1 + _memory_margin(whole)
+        bounds = (1 + LEAST_MARGIN) / own, (1 + MOST_MARGIN) / own
+        outlooks.append(Outlook(peak * own, own**-_JUMP_STEEPNESS, _JUMP_STEEPNESS, *bounds, _pods(whole), _CAUTION))
+        full += _pods(whole) * peak * (1 + FULL_MARGIN)
+    freed = full - sum(one.pods * one.level for one in outlooks)
+    levels = within_budget(outlooks, full - max(_LEAST_SAVED * full, _SHARE_SAVED * freed))
+    return [Need(one.level, level) for one, level in zip(outlooks, levels, strict=True)]
 
 
 def whole_days(days: Sequence[Day]) -> list[Day]:
@@ -61,7 +72,7 @@ def _memory_margin(days: Sequence[Day]) -> float:
     peaks = [max(day.memory_peak, 1e-9) for day in days]
     swings = [abs(math.log(later / earlier)) for earlier, later in itertools.pairwise(peaks)]
     doubt = math.sqrt(max(1, _DAYS_TO_TRUST / len(days)))
-    return min(FULL_MARGIN, FLAT_MARGIN * doubt + 2 * sum(swings) / max(1, len(swings)))
+    return min(FULL_MARGIN, LEAST_MARGIN * doubt + 2 * sum(swings) / max(1, len(swings)))
 
 
 def sure_growth(days: Sequence[Day], levels: Sequence[float]) -> float:
@@ -79,35 +90,46 @@ def sure_growth(days: Sequence[Day], levels: Sequence[float]) -> float:
     return max(0, slope - 2 * error)
 
 
-def _cheapest_level(days: Sequence[Day], levels: Sequence[float]) -> float:
-    """Each day is a logistic curve through its mean and its 95th percentile; together they give the time above."""
+def _cpu_outlook(days: Sequence[Day]) -> Outlook:
+    growth = _CPU_GROWTH_TRUSTED * sure_growth(days, [day.cpu_busy for day in days])
+    busy = [day.cpu_busy + growth * (days[-1].number - day.number) for day in days]
+    # Bursts on a minority of days may borrow idle CPU, unless those days are the latest.
+    level = min(max(busy), _ABOVE_USUAL * max(_quantile(busy, 0.6), min(busy[-2:])))
+    if not level:
+        return Outlook(0, 0, 0, 1, 1, _pods(days))
+    time_above = _time_above(days, busy)
+    # Use may sit on a plateau, such as its limit, and then a little less would be exceeded all the time.
+    low = plateau = max(_quantile(busy, _PLATEAU), level / 1000)
+    while level > low * 1.001:
+        middle = math.sqrt(low * level)
+        low, level = (middle, level) if time_above(middle) > TIME_ABOVE else (low, middle)
+    risk = time_above(level)
+    steepness = max(0.01, math.log(risk / time_above(level * _NEARBY), _NEARBY))
+    least = min(1, max(CPU_FACTORS[0], plateau / level, math.pow(risk / MOST_TIME_ABOVE, 1 / steepness)))
+    return Outlook(level, risk, steepness, least, CPU_FACTORS[1], _pods(days))
+
+
+def _time_above(days: Sequence[Day], levels: Sequence[float]) -> Callable[[float], float]:
+    """Each day is a log-logistic curve through its 95th percentile, the steeper the nearer its mean is to that."""
     total = sum(day.longest for day in days)
     curves = [
-        (day.longest / total, busy, math.log(19) / max(_spread(day), _LEAST_SPREAD * busy))
+        (day.longest / total, busy, math.log(_ODDS) / (_TAIL * _spread(day)))
         for day, busy in zip(days, levels, strict=True)
         if busy > 0
     ]
-
-    def time_above(level: float) -> float:
-        share = 0.0
-        for weight, busy, steepness in curves:
-            if (distance := (level - busy) * steepness) < 30:
-                share += weight / (1 + 19 * math.exp(distance))
-        return share
-
-    low, level = 0.0, max(busy for _, busy, _ in curves)
-    least = level / 10_000
-    while level - low > max(level / 1000, least):
-        middle = (low + level) / 2
-        low, level = (middle, level) if time_above(middle) > MOST_TIME_ABOVE else (low, middle)
-    above, worth_it = time_above(level), math.log(_RISE) / RISK_PRICE
-    while above - (then := time_above(level * _RISE)) > worth_it:
-        level, above = level * _RISE, then
-    return level
+    return lambda level: sum(
+        weight / (1 + _ODDS * math.exp(min(30, steepness * math.log(level / busy))))
+        for weight, busy, steepness in curves
+    )
 
 
 def _spread(day: Day) -> float:
-    return day.cpu_busy - (day.cpu_mean_of_busiest or day.cpu_mean)
+    mean = day.cpu_mean_of_busiest or day.cpu_mean
+    return max(_LEAST_SPREAD, math.log(day.cpu_busy / mean) if day.cpu_busy and mean else 0)
+
+
+def _pods(days: Sequence[Day]) -> float:
+    return sum(day.seconds for day in days) / max(1, sum(day.longest for day in days))
 
 
 def _quantile(values: Sequence[float], share: float) -> float:

@@ -13,7 +13,7 @@ from .autoscaling import utilization_target
 from .evidence import GRAIN, Evidence, rounded_up
 
 OOM_RAISE = 1.25
-# A request from 5% below the need to 10% above it is not worth a rollout.
+# A request from 5% below the need to 10% above it is not worth a rollout, nor is a move of margin alone.
 _CLOSE_ENOUGH = (0.95, 1.10)
 _WORDS = {"cpu": ("CPU", "a busy level"), "memory": ("Memory", "a peak")}
 
@@ -44,7 +44,8 @@ def propose(evidence: Evidence, setting: Setting) -> Proposal:
     for resource, need in evidence.need.items():
         floor, why = max(_floors(resource, need, setting), default=(0, ""))
         current = now.get(resource, 0)
-        close = _CLOSE_ENOUGH[0] * need <= current <= _CLOSE_ENOUGH[1] * max(need, floor) and current >= floor
+        low, high = sorted((need, evidence.need_alone[resource]))
+        close = max(_CLOSE_ENOUGH[0] * low, floor) <= current <= _CLOSE_ENOUGH[1] * max(high, floor)
         requests[resource] = current if close else max(need, floor)
         known = None if setting.requests is None else current
         why = why if floor > need or (resource == "memory" and setting.oom_limit is not None) else ""

@@ -70,13 +70,13 @@ class _Case(Record, frozen=True):
 
 def recommend(history: History, cluster: Cluster | None) -> Advice:
     """Largest saving first."""
-    subjects = Subjects(cluster)
+    subjects = Subjects(cluster, history)
+    histories = {container: one_a_day(pod_days) for container, pod_days in history.containers.items()}
+    histories |= {container: [] for container in _unmeasured(history, subjects) if container not in histories}
     cases: dict[Subject | None, list[_Case]] = defaultdict(list)
-    for container, pod_days in sorted(
-        {**dict.fromkeys(_unmeasured(history, subjects), ()), **history.containers}.items()
-    ):
-        subject, days = subjects.find(container), one_a_day(pod_days)
-        evidence, setting = weigh(days), _setting(container, subject, history, cluster)
+    for container, evidence in weigh(dict(sorted(histories.items()))).items():
+        subject, days = subjects.find(container), histories[container]
+        setting = _setting(container, subject, history, cluster)
         tenant = (not subject and days and days[-1].tenant) or subjects.tenant(container)
         cases[subject].append(_Case(container, tenant, days, evidence, setting, propose(evidence, setting)))
 

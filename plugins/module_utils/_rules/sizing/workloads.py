@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import functools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ..._model.cluster import Cluster, Owner
 from ..._model.libraries import msgspec
 from ..._model.meta import KubeObject
 from ..._model.pods import Container, Pod
-from ..._model.resources import Resources, parse_resources
-from ..._model.usage import ContainerId
+from ..._model.resources import Resources, parse_resources, pod_requests, total
+from ..._model.usage import ContainerId, Day, History
 from ..._model.workloads import Workload
 from ..admission.admit import Admission, admit
 
@@ -60,6 +60,13 @@ class Subject:
         container = self.container(name)
         return parse_resources(container.resources.requests) if container else None
 
+    def requests_beyond(self, names: Collection[str]) -> Resources:
+        """What a pod holds besides these containers: other ones, room for initialisation, and overhead."""
+        pod = self.live_pods[0] if self.live_pods else self.admission.pod
+        lasting = (*pod.spec.containers, *(one for one in pod.spec.init_containers if one.is_sidecar))
+        named = total(parse_resources(one.resources.requests) for one in lasting if one.name in names)
+        return {resource: max(0, milli - named.get(resource, 0)) for resource, milli in pod_requests(pod).items()}
+
     def oom_limit(self, name: str) -> int | None:
         """The highest memory limit at which the container was killed; 0 if it had none, None if it was not."""
         limits = [
@@ -74,14 +81,17 @@ class Subject:
 
 
 class Subjects:
-    def __init__(self, cluster: Cluster | None) -> None:
+    def __init__(self, cluster: Cluster | None, history: History) -> None:
         self.cluster = cluster
         self.by_owner: dict[Owner, Subject] = {}
         self._by_name: dict[tuple[str, str], list[Subject]] = defaultdict(list)
         if cluster is None:
             return
+        told = {(key.namespace, day.pod): key.workload for key, days in history.containers.items() for day in days}
         for item in (*cluster.workloads, *cluster.pods):
             owner = _sized_as(cluster, item)
+            if isinstance(item, Pod) and not cluster.find_workload(owner):  # the history may know its workload
+                owner = Owner(owner.namespace, owner.kind, told.get((item.namespace, item.name), owner.name))
             if owner not in self.by_owner:
                 subject = Subject(cluster, owner)
                 if not subject.workload and not isinstance(item, Pod):
@@ -103,6 +113,13 @@ class Subjects:
         if subject := self.find(container):
             return subject.tenant
         return self.cluster.tenant_of_namespace(container.namespace) if self.cluster else container.namespace
+
+    def tenant_on(self, container: ContainerId, day: Day) -> str:
+        """A pod that is still there may have a label of its own."""
+        if day.tenant:
+            return day.tenant
+        pod = self.cluster.find(Pod, day.pod, container.namespace) if self.cluster and day.pod else None
+        return self.cluster.tenant_of(pod) if self.cluster and pod else self.tenant(container)
 
 
 def _sized_as(cluster: Cluster, item: KubeObject) -> Owner:

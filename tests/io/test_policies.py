@@ -126,6 +126,7 @@ def low(**arguments):
         (NEW.replace("v1alpha2", "v2"), "descheduler/v2"),
         (f"{NEW}---\n{OLD}", "it holds 2"),
         ("", "it holds none"),
+        (NEW.replace("DeschedulerPolicy", "deschedulerpolicy"), "only the kinds 'deschedulerpolicy'"),
         ('{"kind": "DeschedulerPolicy", "a": ' + "[" * 200 + "]" * 200 + "}", "nests deeper"),
     ],
 )

@@ -11,7 +11,7 @@ from ansible_collections.headroom.k8s.plugins.module_utils._model.pods import Po
 from support import scaling as make
 from support.scaling import HOST, PREFERRED, REQUIRED, ZONE
 
-EVICTIONS = 600 if os.environ.get("HEADROOM_LONG") else 40
+EVICTIONS = 600 if os.environ.get("HEADROOM_LONG") else 30
 POLICY = make.policy(
     RemovePodsViolatingNodeTaints={"includePreferNoSchedule": True},
     RemovePodsViolatingNodeAffinity={"nodeAffinityType": [REQUIRED, PREFERRED]},
@@ -19,6 +19,10 @@ POLICY = make.policy(
     RemovePodsViolatingTopologySpreadConstraint={"constraints": ["DoNotSchedule", "ScheduleAnyway"]},
     RemoveDuplicates={},
     LowNodeUtilization={"thresholds": {"cpu": 20}, "targetThresholds": {"cpu": 35}},
+)
+# After the others LowNodeUtilization has little left to do, so every third cluster gets it alone.
+UTILIZATION_ALONE = make.policy(
+    LowNodeUtilization={"thresholds": {"cpu": 3}, "targetThresholds": {"cpu": 3}, "useDeviationThresholds": True}
 )
 
 
@@ -93,9 +97,9 @@ def clear(cluster, namespace):
 
 def test_replacements_land_where_predicted(start_cluster, run_module, tmp_path):
     cluster, policy, moves = start_cluster(nodes=0), tmp_path / "policy.json", []
-    policy.write_text(json.dumps(POLICY))
     for seed in range(200):
         namespace, pods = skew(cluster, seed)
+        policy.write_text(json.dumps(UTILIZATION_ALONE if seed % 3 == 1 else POLICY))
         result = run_module("rebalance", {"kubeconfig": cluster.kubeconfig, "policy": policy, "apply": True})
         assert not result.get("failed"), result["msg"]
         placed = {pod.name: pod.spec.node_name for pod in cluster.api.items(Pod, namespace) if pod.ready}

@@ -52,7 +52,7 @@ def test_only_the_right_policy_is_applied_and_only_to_the_lab_s_pods(lab):
 
 def test_oom_and_throttle_on_a_real_node(real_node, tmp_path):
     lab = LabRun("scaling", real_node, tmp_path / "evidence")
-    run = lab.playbook("solve", "oom", "throttle", "hpa", "skew")
+    run = lab.playbook("solve", "oom", "throttle", "hpa", "skew", lab_image_pull_policy="IfNotPresent")
     assert "2 of 4 steps passed, 2 skipped" in run.stdout
     oom, throttle = lab.read("oom.json"), lab.read("throttle.json")
     assert oom["last_termination"] == {"reason": "OOMKilled", "exit_code": 137}

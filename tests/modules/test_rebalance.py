@@ -104,6 +104,19 @@ def test_a_replacement_that_pod_security_would_refuse_is_not_risked(scene, clust
     assert "violates PodSecurity" in "\n".join(result["lines"])
 
 
+def test_the_right_to_list_is_enough_to_plan_and_not_to_apply(scene, cluster):
+    scene.seat("web", SKEW)
+    kubeconfig = cluster.kubeconfig_for(scene.namespace, "lister")
+    rules = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["list"]}]
+    cluster.api.create(make.manifest("rbac.authorization.k8s.io/v1", "ClusterRole", "lister", "", rules=rules))
+    account = f"--serviceaccount={scene.namespace}:lister"
+    cluster.kubectl("create", "clusterrolebinding", "lister", "--clusterrole=lister", account)
+    scene.until(lambda: len(scene.rebalance(kubeconfig=kubeconfig).get("moves", ())) == 5)
+    result = scene.rebalance(kubeconfig=kubeconfig, apply=True)
+    assert (result["failed"], result["changed"], scene.counts()) == (True, False, [9, 1])
+    assert "pods/eviction" in result["msg"]
+
+
 def test_it_stops_and_fails_when_a_replacement_is_not_ready(scene):
     scene.seat("web", SKEW, annotations={"headroom.k8s/state": "not_ready"})
     result = scene.rebalance(apply=True, timeout=3)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .._model.errors import InputError
+from .._model.text import some
 from .._rules.rebalancing.policy import Policy
 from .._rules.rebalancing.policy_formats import KIND, policy_from
 from .documents import parse_documents
@@ -18,11 +19,12 @@ def read_policy(path: Path) -> Policy:
 
 
 def parse_policy(text: str, source: object) -> Policy:
-    found = list(_policies(_manifests(parse_documents(text, source)), source))
+    manifests = list(_manifests(parse_documents(text, source)))
+    found = list(_policies(manifests, source))
     if len(found) != 1:
-        raise InputError(
-            f"{source} must hold one document of kind {KIND}, bare or in a ConfigMap; it holds {len(found) or 'none'}."
-        )
+        kinds = some(f"{manifest.get('kind')!r:.60}" for manifest in manifests)
+        held = len(found) or (f"none, only the kinds {kinds}" if kinds else "none")
+        raise InputError(f"{source} must hold one document of kind {KIND}, bare or in a ConfigMap; it holds {held}.")
     try:
         return policy_from(found[0])
     except InputError as error:

@@ -146,9 +146,10 @@ def _vet_with(api: Api) -> Vet:
 
     @functools.cache
     def refusal_of(namespace: str, kind: str, name: str) -> str | None:
-        owner = api.get(path_of(KIND_NAMED[kind], name, namespace))
-        if owner is None:
-            return f"its {kind} no longer exists."
+        response = api.request("GET", path_of(KIND_NAMED[kind], name, namespace))
+        if not response.ok:
+            return None if response.status == 403 else f"its {kind} cannot be read: {response.message}"
+        owner = response.json()
         template = owner["spec"]["template"]
         spec, claims = (
             dict(template["spec"]),

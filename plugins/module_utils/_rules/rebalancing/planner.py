@@ -10,6 +10,7 @@ from ..._model.libraries import msgspec
 from ..._model.meta import find_condition
 from ..._model.nodes import Node
 from ..._model.pods import Pod
+from ..._model.text import counted
 from ..ownership import is_being_removed
 from ..scheduling.scheduler import shape_of
 from ..scheduling.state import Placement
@@ -72,7 +73,7 @@ class Planner:
             for strategy, protections in zip(self.strategies, self.protections, strict=True):
                 for proposal in self._turn(strategy, protections):
                     if len(self.history.moves) >= self.cap:
-                        detail = f"More pods could move, but the cap is {self.cap} moves a run."
+                        detail = f"More pods could move, but the cap is {counted(self.cap, 'move')} a run."
                         self.cut_short.append(WhyNot(strategy.name, "max_moves", detail))
                         return
                     yield proposal

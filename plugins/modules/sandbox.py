@@ -29,8 +29,8 @@ options:
     aliases: [sandbox_state]
   bin_dir:
     description:
-      - A folder with etcd, kube-apiserver, kube-scheduler, kube-controller-manager and kubectl, to use in place of a download.
-      - A sandbox remembers it.
+      - A folder with etcd, kube-apiserver, kube-scheduler, kube-controller-manager and kubectl.
+      - Nothing is then downloaded. A sandbox remembers the folder.
     type: path
     aliases: [sandbox_bin_dir]
   all:

@@ -21,7 +21,7 @@ SHIPPED = {
     "plugins",
     "roles",
 }
-ALSO_ALLOWED = {"CHANGELOG.md", "CHANGELOG.rst", "changelogs", "docs", "examples", "lab-ops.yml", "py.typed"}
+ALSO_ALLOWED = {"CHANGELOG.md", "CHANGELOG.rst", "changelogs", "docs", "examples", "lab-ops.yml", "py.typed", "rbac"}
 IMPORT_ALL = """
 import importlib, importlib.util, pathlib, sys
 collections, installed = map(pathlib.Path, sys.argv[1:])

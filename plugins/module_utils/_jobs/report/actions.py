@@ -6,13 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ..._model.libraries import Record
-from ..._model.quantity import approximately
+from ..._model.quantity import approximately, format_quantity
 from ..._model.text import counted, some
 from ..._rules.sizing.recommend import Recommendation, worth
 from .gather import Report
 
 URGENCIES = ("down", "degraded", "at_risk", "saving")
 HIGH_OVERCOMMIT = 1.25
+_NAMES = {"cpu_m": "CPU", "memory_bytes": "memory"}
 _WORTH_A_CHANGE = {"cpu_m": 250, "memory_bytes": 0}
 
 
@@ -41,12 +42,17 @@ def by_tenant(actions: list[Action]) -> dict[str | None, list[Action]]:
 
 
 def shown_amount(key: str, value: float) -> str:
-    """'2.5 cores', '250m', '1.5Gi'."""
+    """To read at a glance: 2.5, 250m, 1.5Gi."""
     if key != "cpu_m":
         return approximately("memory", round(value) * 1000)
     if 0 < abs(value) < 1000:
         return f"{value:.0f}m"
     return f"{value / 1000:,.{0 if abs(value) >= 100_000 else 1}f}".removesuffix(".0")
+
+
+def exact_amount(key: str, value: int) -> str:
+    """For a number that people will copy into a manifest."""
+    return format_quantity("cpu", value) if key == "cpu_m" else format_quantity("memory", value * 1000)
 
 
 def _findings(report: Report) -> Iterator[Action]:
@@ -79,7 +85,8 @@ def _autoscalers(report: Report) -> Iterator[Action]:
             short.add(one.tenant)
             what = f"{name} can scale to {one.reachable_replicas} of {one.max_replicas} replicas"
             yield Action(one.tenant, "at_risk", "autoscaling", what, one.limit_detail, _more_room(one.limited_by))
-        for warning in one.warnings[:1]:
+        elif one.warnings:
+            warning = one.warnings[0]
             yield Action(one.tenant, "at_risk", "autoscaling", f"Check the autoscaler {name}", warning.detail, "")
     for tenant in report.autoscaling.tenants:
         if tenant.can_peak_together is False and tenant.tenant not in short:
@@ -96,28 +103,31 @@ def _more_room(limited_by: str | None) -> str:
 
 
 def _sizes(report: Report) -> Iterator[Action]:
+    """One for each tenant and direction, the largest change first."""
     groups: dict[tuple[str, str], list[Recommendation]] = defaultdict(list)
     for one in report.rightsizing.recommendations if report.rightsizing else ():
         if one.verdict == "too_low" or (one.verdict == "too_high" and not one.blocked_by):
             groups[one.tenant, one.verdict].append(one)
-    for (tenant, verdict), own in groups.items():
-        first = max(own, key=lambda one: abs(worth(one.saving)))
-        wanted = {"cpu_m": first.cpu_m, "memory_bytes": first.memory_bytes}
-        sizes = " and ".join(f"{_NAMES[key]} {shown_amount(key, value)}" for key, value in wanted.items() if value)
-        step = f"Request {sizes} for {first.namespace}/{first.workload} ({first.container})."
+    for (tenant, verdict), own in sorted(groups.items(), key=lambda group: -abs(worth(_saving(group[1])))):
+        first, saving = max(own, key=lambda one: abs(worth(one.saving))), _saving(own)
+        where = f"{first.namespace}/{first.workload}" if len(own) == 1 else counted(len(own), "container")
         if verdict == "too_low":
-            step += f" First lift its {first.blocked_by.replace('_', ' ')} obstacle." if first.blocked_by else ""
-            what = f"Requests are too low in {counted(len(own), 'container')}"
-            yield Action(tenant, "at_risk", "rightsizing", what, first.reason, step)
-            continue
-        saving = {key: sum((one.saving or {}).get(key, 0) for one in own) for key in _NAMES}
-        if worth(saving) >= worth(_WORTH_A_CHANGE):
-            freed = " and ".join(f"{_NAMES[key]} {shown_amount(key, it)}" for key, it in saving.items() if it > 0)
-            what = f"Free {freed} in {counted(len(own), 'container')}"
-            yield Action(tenant, "saving", "rightsizing", what, first.reason, step)
+            what = f"Requests are too low in {where}"
+            yield Action(tenant, "at_risk", "rightsizing", what, first.reason, _resize(first))
+        elif worth(saving) >= worth(_WORTH_A_CHANGE):
+            freed = " and ".join(f"{shown_amount(key, it)} {_NAMES[key]}" for key, it in saving.items() if it > 0)
+            yield Action(tenant, "saving", "rightsizing", f"Free {freed} in {where}", first.reason, _resize(first))
 
 
-_NAMES = {"cpu_m": "CPU", "memory_bytes": "memory"}
+def _saving(recommendations: list[Recommendation]) -> dict[str, int]:
+    return {key: sum((one.saving or {}).get(key, 0) for one in recommendations) for key in _NAMES}
+
+
+def _resize(one: Recommendation) -> str:
+    wanted = {"cpu_m": one.cpu_m, "memory_bytes": one.memory_bytes}
+    sizes = " and ".join(f"{exact_amount(key, value)} {_NAMES[key]}" for key, value in wanted.items() if value)
+    obstacle = f" As things are, that is blocked by: {one.blocked_by.replace('_', ' ')}." if one.blocked_by else ""
+    return f"Request {sizes} for {one.container} in {one.namespace}/{one.workload}.{obstacle}"
 
 
 def _moves(report: Report) -> Iterator[Action]:

@@ -85,9 +85,11 @@ def gather(cluster: Cluster, inputs: Inputs) -> Report:
         capacity=section("Capacity", lambda: _capacity(cluster, inputs.pool_label)),
         use=section("Use", lambda: _use(cluster, measured), f"There are no pod metrics. {no_use}"),
         nodes=section("Nodes", lambda: node_loads(placement)),
-        rightsizing=section("Right-sizing", lambda: measured and answer_rightsize(measured, cluster), no_use),
+        rightsizing=section("Right-sizing", lambda: answer_rightsize(measured, cluster) if measured else None, no_use),
         cost=section(
-            "Cost", lambda: bill and answer_cost(bill, history, cluster), "Set total_cost, prices or node_prices."
+            "Cost",
+            lambda: answer_cost(bill, history, cluster) if bill else None,
+            "Set total_cost, prices or node_prices.",
         ),
         autoscaling=section("Autoscaling", lambda: _autoscaling(cluster, placement)),
         placement=section("Placement", lambda: plan_moves(cluster, placement)),

@@ -32,14 +32,16 @@ def write_report(report: Report, folder: Path, *, check_mode: bool) -> dict[str,
         **msgspec.structs.asdict(report),
         summary=summary,
         groups=list(by_tenant(actions).items()),
+        best_saving=next((action for action in actions if action.urgency == "saving"), None),
         tenants=tenants,
         owners={row["tenant"]: row["owner"] for row in tenants},
         colours=_colours(report),
         bands=Counter(min(int(node.fullest * 10), 9) for node in report.nodes or ()),
     )
-    files = {**{name: text for name, text in tables.items() if text}, "report.json": as_json(document), PAGE: page}
+    files: dict[str, str | bytes] = {name: text for name, text in tables.items() if text}
+    files |= {"report.json": as_json(document), PAGE: page}
     changed = write_files(folder, files, check_mode)
-    changed |= any([_remove_stale(folder / name, check_mode) for name, text in tables.items() if text is None])
+    changed |= sum(_remove_stale(folder / name, check_mode) for name, text in tables.items() if text is None) > 0
     paths = {"html": folder / PAGE, "json": folder / "report.json", "files": [folder / name for name in files]}
     return {"changed": changed, **paths, "summary": summary, "lines": _lines(report, actions, folder)}
 
@@ -49,7 +51,7 @@ def as_json(document: object) -> bytes:
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes], check_mode: bool) -> bool:
-    return any([write_atomic(folder / name, content, check_mode=check_mode) for name, content in files.items()])
+    return sum(write_atomic(folder / name, content, check_mode=check_mode) for name, content in files.items()) > 0
 
 
 def _remove_stale(path: Path, check_mode: bool) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..._model.libraries import LazyLibrary
 from ..._model.text import counted
-from .actions import shown_amount
+from .actions import exact_amount, shown_amount
 
 jinja2 = LazyLibrary("jinja2")
 
@@ -24,12 +24,12 @@ h1{font-size:28px;margin:0}h2{font-size:20px;margin:0 0 4px}h3{font-size:16px;ma
 small,.soft{color:var(--soft)}small{font-size:13px;display:block}code{font-size:12px;color:var(--soft);display:block}
 nav{display:flex;flex-wrap:wrap;gap:2px 18px;margin:10px 0 16px}nav a{text-decoration:none}
 .banner{border:1px solid var(--at_risk);color:var(--at_risk);border-radius:8px;padding:6px 12px;margin:0 0 14px}
-.tiles,.cards,.pair{display:grid;gap:12px}.tiles{grid-template-columns:repeat(auto-fit,minmax(150px,1fr))}
+.tiles,.cards{display:grid;gap:12px}.tiles{display:flex;flex-wrap:wrap}.tile{flex:1 1 140px}
 .cards{grid-template-columns:repeat(auto-fill,minmax(min(320px,100%),1fr));margin-top:12px}
 .tile,section{background:var(--paper);border:1px solid var(--line);border-radius:10px;padding:12px 16px}
 .tile b{display:block;font-size:25px;line-height:1.25}section{margin-top:16px;padding:18px 20px}
 .card{border:1px solid var(--line);border-top:3px solid var(--tone);border-radius:8px;padding:10px 14px}
-.card>div{margin-top:10px;font-size:14px}.card b a{color:inherit;text-decoration:none}
+.card>div{margin-top:10px;font-size:14px}.card .also{margin-top:6px;font-size:13px}.card a{color:inherit;text-decoration:none}
 .down{--tone:var(--down)}.degraded{--tone:var(--degraded)}.at_risk{--tone:var(--at_risk)}.saving{--tone:var(--saving)}
 .tone{color:var(--tone)}.tag{color:var(--tone);border:1px solid;border-radius:9px;padding:0 7px;font-size:12px;
 font-weight:600;white-space:nowrap}
@@ -47,7 +47,7 @@ border-top:1px solid var(--line);font-size:14px}.row>*{min-width:0}
 .bands{display:grid;grid-template-columns:repeat(10,1fr);gap:4px;align-items:end;text-align:center;font-size:12px;margin:12px 0}
 .bands i{display:block;border-radius:3px 3px 0 0;border-bottom:1px solid var(--soft)}.bands small{font-size:11px}
 summary{cursor:pointer;color:var(--link);padding:8px 0}
-@media(max-width:700px){body{padding:14px 10px}section{padding:14px 12px}.row{grid-template-columns:1fr}.head{display:none}
+@media(max-width:700px){body{padding:14px 10px}section{padding:14px 12px}.row{grid-template-columns:1fr}.head{display:none}.tile b{font-size:21px}
 .row>[data-name]:before{content:attr(data-name) " ";color:var(--soft);font-size:12px;font-weight:600}}
 @media print{.card,.row{break-inside:avoid}nav{display:none}}
 """
@@ -113,6 +113,7 @@ def render(template: str, **values: Any) -> str:
     )
     environment.filters |= {
         "amount": lambda value, key: "unknown" if value is None else shown_amount(key, value),
+        "exact": lambda value, key: "-" if value is None else exact_amount(key, value),
         "number": lambda value: "unknown" if value is None else f"{value:,}",
         "money": lambda value: f"{value:,.2f}",
         "share": lambda part, whole: f"{part / whole:.0%}" if whole else "-",

@@ -40,15 +40,17 @@ REPORT = """
 </div>
 
 <section id="actions"><h2>To do now</h2>
-<p class="soft">{% if groups %}By tenant, the most urgent first.{% else %}Nothing stands out in what was read.{% endif %}
+<p class="soft">{% if groups %}By tenant, the most urgent first.{% else %}Nothing stands out in what was read.{% endif +%}
+{% if best_saving %}The largest saving is with <b>{{ best_saving.tenant }}</b>: <a href="#rightsizing">{{ best_saving.what }}</a>.{% endif %}
 {% if left_out %} <a href="#left-out">Left out</a>: {{ left_out | join(', ') | lower }}.{% endif %}</p>
 {% call(group) ui.listing(groups, 'actions.csv', 6, 300, 'cards') %}{% set tenant, actions = group %}
 <article class="card {{ actions[0].urgency }}"><h3>{{ tenant or 'Platform team' }}</h3><small>{{ owners.get(tenant) or '' }}</small>
-{% for action in actions[:2] %}
+{% set action = actions[0] %}
 <div>{{ ui.tag(action.urgency) }} <b><a href="#{{ action.section }}">{{ action.what }}</a></b>
 <small>{{ action.why | truncate(220) }}</small>{% if action.step %}<p>→ {{ action.step | truncate(260) }}</p>{% endif %}</div>
-{% endfor %}
-{% if actions[2:] %}<div><small>{{ actions[2:] | length }} more: {{ actions[2:5] | join('; ', 'what') }}{{ '; …' if actions[5:] }}</small></div>{% endif %}
+{% for action in actions[1:4] %}
+<div class="also">{{ ui.tag(action.urgency) }} <a href="#{{ action.section }}">{{ action.what }}</a></div>{% endfor %}
+{% if actions[4:] %}<small>{{ actions[4:] | length }} more are in actions.csv.</small>{% endif %}
 </article>
 {% endcall %}</section>
 
@@ -109,7 +111,7 @@ REPORT = """
 {% endif %}
 
 {% if rightsizing %}
-<section id="rightsizing" style="--columns:3fr 2fr 2fr 2fr 5fr"><h2>Right-sizing</h2>
+<section id="rightsizing" style="--columns:3fr 1.6fr 2fr 1.6fr 6fr"><h2>Right-sizing</h2>
 <p class="soft">Containers: {% for verdict, count in rightsizing.summary.items() %}{{ count | number }} {{ verdict | words }}{{ ', ' if not loop.last }}{% endfor %}.
 Sizes are CPU / memory; a saving counts all replicas.</p>
 {% set listed = [] %}{% for verdict in ('too_low', 'too_high', 'sized', 'thin_data') %}
@@ -117,8 +119,8 @@ Sizes are CPU / memory; a saving counts all replicas.</p>
 {% if listed %}{{ ui.head('Container', 'Requests', 'Recommended', 'Saving', 'Why') }}{% endif %}
 {% call(one) ui.listing(listed, 'rightsizing.csv') %}
 <div class="row"><div><span class="tag {{ {'too_low': 'at_risk', 'too_high': 'saving'}.get(one.verdict, '') }}">{{ one.verdict | words }}</span>
-<b>{{ one.namespace }}/{{ one.workload }}</b><small>{{ one.tenant }} · {{ one.container }}</small></div>
-<div data-name="Requests">{{ both(one.current) }}</div><div data-name="Recommended"><b>{{ both(one) }}</b>
+<b>{{ one.workload }}</b><small>{{ one.tenant }} · {{ one.namespace }}/{{ one.workload }}/{{ one.container }}</small></div>
+<div data-name="Requests">{{ both(one.current) }}</div><div data-name="Recommended"><b>{{ one.cpu_m | exact('cpu_m') }} / {{ one.memory_bytes | exact('memory_bytes') }}</b>
 {% if one.blocked_by %}<small>blocked by {{ one.blocked_by | words }}</small>{% endif %}</div>
 <div data-name="Saving">{{ both(one.saving) }}</div><div>{{ one.reason }}{{ ui.notes(one.notes) }}</div></div>
 {% endcall %}{{ ui.notes(rightsizing.gaps) }}</section>

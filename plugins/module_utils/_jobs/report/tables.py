@@ -19,9 +19,11 @@ _COLUMNS = {
     "tenants": "tenant owner promised.* requested.* pending.* used.* findings cost",
     "nodes": "name state pods allocatable.* requested.*",
     "findings": "tenant namespace kind name severity stage cause pods ready wanted required.* detail",
-    "rightsizing": "tenant namespace workload container verdict current.* use.* cpu_m memory_bytes saving.* blocked_by reason",
+    "rightsizing": "tenant namespace workload container verdict current.* use.* cpu_m memory_bytes"
+    " saving.* blocked_by reason",
     "cost": "part tenant owner cost currency",
-    "autoscaling": "tenant namespace name current_replicas desired_replicas reachable_replicas max_replicas limited_by reason",
+    "autoscaling": "tenant namespace name current_replicas desired_replicas reachable_replicas"
+    " max_replicas limited_by reason",
     "moves": "tenant namespace pod from to strategy detail",
 }
 

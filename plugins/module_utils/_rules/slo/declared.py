@@ -81,7 +81,7 @@ def _slo(declared: Mapping[str, Any], by_threshold: bool) -> Slo:
     return Slo(
         group=_named("group", declared["group"] or name, _GROUP_NAME),
         objective=objective,
-        **selectors,  # type: ignore[arg-type]
+        **selectors,
         by=tuple(_label_name("by", label) for label in declared["by"]),
         record=record.removesuffix(duration(window)) if by_threshold else record,
         alert=_named("alert", declared["alert"] or alert, METRIC_NAME),

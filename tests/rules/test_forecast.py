@@ -32,6 +32,10 @@ def test_growth_is_carried_forward_and_decline_is_not():
     assert memory_need(days(*range(160, 90, -10))) == pytest.approx(160 * 1.15)
 
 
+def test_one_jump_is_not_growth():
+    assert memory_need(days(*[100] * 7, *[200] * 7)) == pytest.approx(200 * 1.15)
+
+
 def test_one_wild_day_does_not_set_the_cpu_but_a_new_level_does():
     assert cpu_need(days(1, 1, 9, 1, 1, 1, 1)) <= 1.2
     assert cpu_need(days(*[1] * 12, 3, 3)) > 2
@@ -46,8 +50,8 @@ def test_margin_moves_from_large_containers_to_small_ones_and_the_sum_falls():
 
 
 def test_use_on_a_plateau_is_never_cut_below_it():
-    needs = cpu_needs([days(*[64] * 7, mean=0.4), *[days(*[1] * 7)] * 20])
-    assert needs[0].balanced >= 64
+    for week in ([64] * 7, [64, 64, 5, 5, 64, 64, 64]):
+        assert cpu_needs([days(*week, mean=0.4), *[days(*[1] * 7)] * 20])[0].balanced >= 64
 
 
 def test_moved_margin_keeps_its_bounds_and_treats_equals_alike():

@@ -10,7 +10,6 @@ import statistics
 import tempfile
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,7 +40,7 @@ class _PodDay(NamedTuple):
     day: int
     slots: int
     rows: int
-    use: Sequence[Any]  # Day's fields from cpu_samples to memory_peak
+    use: tuple[int, float, float, int, float, float]  # Day's fields from cpu_samples to memory_peak
 
 
 def read_csv_history(

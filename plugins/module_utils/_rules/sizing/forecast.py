@@ -17,9 +17,10 @@ MOST_TIME_ABOVE = 0.10
 CPU_FACTORS = (0.92, 1.3)
 _ODDS = BUSY_QUANTILE / TIME_ABOVE
 _LEAST_SPREAD = 0.05  # no day repeats exactly
-_TAIL = 0.73  # near its top, a day's use thins out faster than its distance from the mean suggests
+_TAIL = 0.7  # near its top, a day's use thins out faster than its distance from the mean suggests
 _NEARBY = 1.02
-_PLATEAU = 0.4  # of the days' 95th percentiles, this quantile is the least level
+_PLATEAU = 0.3  # of the working days' 95th percentiles, this quantile is the least level
+_DAY_OFF = 0.5
 _ABOVE_USUAL = 1.2
 _CPU_GROWTH_TRUSTED = 0.5  # a weekly cycle can look like growth
 
@@ -76,7 +77,10 @@ def _memory_margin(days: Sequence[Day]) -> float:
 
 
 def sure_growth(days: Sequence[Day], levels: Sequence[float]) -> float:
-    """The rise a day that noise does not explain: the fitted slope less two standard errors."""
+    """The rise a day that noise does not explain: the fitted slope less two standard errors.
+
+    One jump is not growth, so it is at most what the usual day adds.
+    """
     count = len(days)
     if count < _FEWEST_FOR_TREND:
         return 0
@@ -87,7 +91,8 @@ def sure_growth(days: Sequence[Day], levels: Sequence[float]) -> float:
     if slope <= 0:
         return 0
     error = math.sqrt(sum((y - slope * x) ** 2 for x, y in points) / (count - 2) / width)
-    return max(0, slope - 2 * error)
+    usual_rise = statistics.median_low((b - a) / (y - x) for (x, a), (y, b) in itertools.pairwise(points))
+    return max(0, min(slope - 2 * error, usual_rise))
 
 
 def _cpu_outlook(days: Sequence[Day]) -> Outlook:
@@ -99,7 +104,7 @@ def _cpu_outlook(days: Sequence[Day]) -> Outlook:
         return Outlook(0, 0, 0, 1, 1, _pods(days))
     time_above = _time_above(days, busy)
     # Use may sit on a plateau, such as its limit, and then a little less would be exceeded all the time.
-    low = plateau = max(_quantile(busy, _PLATEAU), level / 1000)
+    low = plateau = min(level, max(_quantile(_working_days(busy), _PLATEAU), level / 1000))
     while level > low * 1.001:
         middle = math.sqrt(low * level)
         low, level = (middle, level) if time_above(middle) > TIME_ABOVE else (low, middle)
@@ -107,6 +112,12 @@ def _cpu_outlook(days: Sequence[Day]) -> Outlook:
     steepness = max(0.01, math.log(risk / time_above(level * _NEARBY), _NEARBY))
     least = min(1, max(CPU_FACTORS[0], plateau / level, math.pow(risk / MOST_TIME_ABOVE, 1 / steepness)))
     return Outlook(level, risk, steepness, least, CPU_FACTORS[1], _pods(days))
+
+
+def _working_days(levels: Sequence[float]) -> list[float]:
+    """Without the days off, of which a week has two."""
+    busy_enough = _DAY_OFF * _quantile(levels, 0.4)
+    return [level for level in levels if level >= busy_enough]
 
 
 def _time_above(days: Sequence[Day], levels: Sequence[float]) -> Callable[[float], float]:

@@ -14,6 +14,7 @@ from .._io.dry_run import interpret
 from .._io.evictions import Eviction
 from .._io.locations import locked, state_dir
 from .._io.policies import read_policy
+from .._io.template_pods import pod_from_template
 from .._model.cluster import Cluster
 from .._model.errors import HeadroomError, InputError
 from .._model.kinds import KIND_NAMED
@@ -149,16 +150,9 @@ def _vet_with(api: Api) -> Vet:
         response = api.request("GET", path_of(KIND_NAMED[kind], name, namespace))
         if not response.ok:
             return None if response.status == 403 else f"its {kind} cannot be read: {response.message}"
-        owner = response.json()
-        template = owner["spec"]["template"]
-        spec, claims = (
-            dict(template["spec"]),
-            [c["metadata"]["name"] for c in owner["spec"].get("volumeClaimTemplates", ())],
-        )
-        spec["volumes"] = [each for each in spec.get("volumes", ()) if each["name"] not in claims]
-        spec["volumes"] += [{"name": claim, "persistentVolumeClaim": {"claimName": claim}} for claim in claims]
-        metadata = {**template.get("metadata", {}), "name": None, "generateName": f"{name}-", "namespace": namespace}
-        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+        spec = response.json()["spec"]
+        claims = [claim["metadata"]["name"] for claim in spec.get("volumeClaimTemplates", ())]
+        pod = pod_from_template(spec["template"], claims, name=None, generateName=f"{name}-", namespace=namespace)
         answer = interpret(api.request("POST", path_of(Pod, None, namespace), pod, query={"dryRun": "All"}))
         return answer.message if isinstance(answer, Refusal) else None
 

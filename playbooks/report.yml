@@ -24,7 +24,7 @@
             title: "{{ title | default(__headroom_host) or omit }}"
             usage: "{{ usage | default('') | headroom.k8s.user_path or omit }}"
             prometheus_ca_cert: "{{ prometheus_ca_cert | default('') | headroom.k8s.user_path or omit }}"
-            activity: "{{ activity | headroom.k8s.user_path if __activity_is_file else activity | default(omit) }}"
+            activity: "{{ activity | headroom.k8s.user_path if __activity_is_file | bool else activity | default(omit) }}"
             timestamp_format: "{{ timestamp_format | default(omit) }}"
             prometheus_url: "{{ prometheus_url | default(omit) }}"
             prometheus_token: "{{ prometheus_token | default(omit) }}"

@@ -156,3 +156,16 @@ def test_a_fleet_of_three_with_one_cluster_down(start_cluster, run_playbook, tmp
     assert (totals["nodes"], totals["cost"]) == (3, {"USD": 20})
     assert 'href="eu%252Fwest/report.html"' in (folder / "index.html").read_text()
     assert (folder / "eu%2Fwest/report.html").is_file()
+
+
+def test_a_dump_without_pods_is_no_all_clear(run_module, tmp_path):
+    summary = run_module("report", dump(tmp_path, node("a")))["summary"]
+    assert (summary["findings"], summary["all_clear"]) == (None, False)
+
+
+def test_the_playbook_takes_paths_from_where_it_was_started(run_playbook, small, tmp_path):
+    (tmp_path / "calls.csv").write_text("tenant,activity\nred,3\nblue,1\n")
+    variables = "snapshot=dump.json activity=calls.csv total_cost=100 spread_idle=true report_dir=mine"
+    run_playbook("report", "-e", variables, cwd=tmp_path)
+    costs = {row["tenant"]: Decimal(row["cost"]) for row in rows(tmp_path / "mine/cost.csv")}
+    assert (round(costs["red"]), round(costs["blue"])) == (75, 25)

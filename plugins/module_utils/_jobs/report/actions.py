@@ -12,6 +12,7 @@ from ..._rules.sizing.recommend import Recommendation, worth
 from .gather import Report
 
 URGENCIES = ("down", "degraded", "at_risk", "saving")
+FIRST_CARDS = 6
 HIGH_OVERCOMMIT = 1.25
 _NAMES = {"cpu_m": "CPU", "memory_bytes": "memory"}
 _WORTH_A_CHANGE = {"cpu_m": 250, "memory_bytes": 0}
@@ -33,12 +34,16 @@ def actions_of(report: Report) -> list[Action]:
     return sorted(found, key=lambda action: URGENCIES.index(action.urgency))
 
 
-def by_tenant(actions: list[Action]) -> dict[str | None, list[Action]]:
-    """The tenant with the most urgent action comes first."""
+def by_tenant(actions: list[Action]) -> list[tuple[str | None, list[Action]]]:
+    """The tenant with the most urgent action comes first. The platform team is always among the first few."""
     groups: dict[str | None, list[Action]] = defaultdict(list)
     for action in actions:
         groups[action.tenant].append(action)
-    return dict(groups)
+    order = list(groups)
+    if None in order[FIRST_CARDS:]:
+        order.remove(None)
+        order.insert(FIRST_CARDS - 1, None)
+    return [(tenant, groups[tenant]) for tenant in order]
 
 
 def shown_amount(key: str, value: float) -> str:

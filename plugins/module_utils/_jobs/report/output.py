@@ -11,7 +11,7 @@ from ..._io.files import write_atomic
 from ..._model.errors import HeadroomError
 from ..._model.libraries import msgspec
 from ..._model.text import counted, printable, table
-from .actions import Action, actions_of, by_tenant
+from .actions import FIRST_CARDS, Action, actions_of, by_tenant
 from .gather import Report
 from .page import render
 from .page_template import REPORT
@@ -31,8 +31,9 @@ def write_report(report: Report, folder: Path, *, check_mode: bool) -> dict[str,
         REPORT,
         **msgspec.structs.asdict(report),
         summary=summary,
-        groups=list(by_tenant(actions).items()),
+        groups=by_tenant(actions),
         best_saving=next((action for action in actions if action.urgency == "saving"), None),
+        first_cards=FIRST_CARDS,
         tenants=tenants,
         owners={row["tenant"]: row["owner"] for row in tenants},
         colours=_colours(report),
@@ -79,6 +80,8 @@ def _colours(report: Report) -> dict[str, int]:
 
 def _summary(report: Report, actions: Sequence[Action], tenants: Sequence[Any]) -> dict[str, Any]:
     capacity, triage, cost = report.capacity or {}, report.triage, report.cost
+    sizes = report.rightsizing
+    unseen = triage and not triage.findings and not triage.summary.complete
     measured = list(report.use.tenants.values()) if report.use else []
     used = {key: sum(one[key] for one in measured if key in one) for key in KEYS if any(key in one for one in measured)}
     return {
@@ -89,9 +92,9 @@ def _summary(report: Report, actions: Sequence[Action], tenants: Sequence[Any]) 
         **{key: capacity.get(key) for key in ("nodes", "allocatable", "promised", "requested", "overcommit")},
         "unbounded_tenants": len(capacity["unbounded_tenants"]) if capacity else None,
         "used": used or None,
-        "findings": triage and triage.summary.findings,
+        "findings": None if unseen else triage and triage.summary.findings,
         "all_clear": bool(triage and triage.summary.all_clear),
-        "saving": report.rightsizing and report.rightsizing.saving,
+        "saving": sizes.saving if sizes and any(one.saving for one in sizes.recommendations) else None,
         "cost": cost and {"total": cost.total, "idle": cost.idle, "currency": cost.currency},
         "actions": len(actions),
         "first_actions": actions[:FIRST_ACTIONS],

@@ -19,7 +19,7 @@ REPORT = """
 
 <div class="tiles">
 {% if triage %}{% set found = triage.summary %}
-{{ ui.tile('Findings', found.findings | number if found.findings or found.complete else 'unknown',
+{{ ui.tile('Findings', summary.findings | number,
   (found.pods | counted('pod')) ~ ' of ' ~ (found.tenants | counted('tenant')) if found.findings
   else 'no workload is short of pods' if found.complete else 'not all workloads were seen',
   'down' if found.findings else 'saving' if found.complete else 'at_risk') }}
@@ -29,7 +29,7 @@ REPORT = """
   'of ' ~ summary.allocatable[key] | amount(key) ~ (' cores' if key == 'cpu_m' else '')
   ~ ('; ' ~ summary.used[key] | share(summary.allocatable[key]) ~ ' is used' if key in (summary.used or {}) else '')) }}
 {% endfor %}{% endif %}
-{% if rightsizing %}{% set cpu, memory = rightsizing.saving.cpu_m, rightsizing.saving.memory_bytes %}
+{% if summary.saving %}{% set cpu, memory = rightsizing.saving.cpu_m, rightsizing.saving.memory_bytes %}
 {{ ui.tile('Right-sizing ' ~ ('frees' if cpu >= 0 else 'needs'), cpu | abs | amount('cpu_m') ~ ' CPU',
   'and ' ~ ('frees ' if memory >= 0 else 'needs ') ~ memory | abs | amount('memory_bytes') ~ ' of memory',
   'saving' if cpu > 0 else '') }}
@@ -43,11 +43,11 @@ REPORT = """
 <p class="soft">{% if groups %}By tenant, the most urgent first.{% else %}Nothing stands out in what was read.{% endif +%}
 {% if best_saving %}The largest saving is with <b>{{ best_saving.tenant }}</b>: <a href="#rightsizing">{{ best_saving.what }}</a>.{% endif %}
 {% if left_out %} <a href="#left-out">Left out</a>: {{ left_out | join(', ') | lower }}.{% endif %}</p>
-{% call(group) ui.listing(groups, 'actions.csv', 6, 300, 'cards') %}{% set tenant, actions = group %}
+{% call(group) ui.listing(groups, 'actions.csv', first_cards, 300, 'cards') %}{% set tenant, actions = group %}
 <article class="card {{ actions[0].urgency }}"><h3>{{ tenant or 'Platform team' }}</h3><small>{{ owners.get(tenant) or '' }}</small>
 {% set action = actions[0] %}
 <div>{{ ui.tag(action.urgency) }} <b><a href="#{{ action.section }}">{{ action.what }}</a></b>
-<small>{{ action.why | truncate(220) }}</small>{% if action.step %}<p>→ {{ action.step | truncate(260) }}</p>{% endif %}</div>
+<small>{{ action.why[:1] | upper }}{{ action.why[1:] | truncate(220) }}</small>{% if action.step %}<p>→ {{ action.step | truncate(260) }}</p>{% endif %}</div>
 {% for action in actions[1:4] %}
 <div class="also">{{ ui.tag(action.urgency) }} <a href="#{{ action.section }}">{{ action.what }}</a></div>{% endfor %}
 {% if actions[4:] %}<small>{{ actions[4:] | length }} more are in actions.csv.</small>{% endif %}
@@ -60,7 +60,7 @@ REPORT = """
 {{ ui.legend() }}{{ ui.head('', 'CPU, cores', 'Memory') }}
 <div class="row"><div><b>Whole cluster</b></div>{{ ui.balance(summary) }}</div>
 {% if capacity.pools | length > 1 %}{% call(pool) ui.listing(capacity.pools, 'report.json', 5) %}
-<div class="row"><div>Pool {{ pool.pool }}<small>{{ pool.nodes | counted('node') }}</small></div>{{ ui.balance(dict(pool, used=none)) }}</div>
+<div class="row"><div>Pool {{ pool.pool }}<small>{{ pool.nodes | counted('node') }}</small></div>{{ ui.balance(dict(pool, used=none, unbounded_tenants=summary.unbounded_tenants)) }}</div>
 {% endcall %}{% endif %}
 {{ ui.head('Tenant', 'CPU, cores', 'Memory') }}
 {% set present = tenants | selectattr('requested') | list %}{% set scales = {} %}
@@ -128,7 +128,7 @@ Sizes are CPU / memory; a saving counts all replicas.</p>
 
 {% if cost %}
 <section id="cost" style="--columns:1fr 3fr 1fr"><h2>Cost by tenant</h2>
-<p class="soft">{{ cost.lines[0] }}.</p>
+<p class="soft">{{ cost.lines[0] | replace(' by max,', ' by the larger of requests and use,') }}.</p>
 {% set dearest = (cost.tenants | map(attribute='cost') | list + [cost.idle, cost.shared, cost.unallocated]) | max %}
 {% macro charge(name, value, class) %}
 <div class="row"><div>{{ name }}</div><div class="bar">{{ ui.piece(class, value, dearest) }}</div>
@@ -149,7 +149,7 @@ Sizes are CPU / memory; a saving counts all replicas.</p>
 {{ ui.piece('requested', one.current_replicas, one.max_replicas) }}</div>
 <small>{{ one.current_replicas }} now · {{ one.desired_replicas | number }} desired · {{ one.reachable_replicas | number }} reachable ·
 {{ one.max_replicas }} at most</small></div>
-<div>{{ one.reason }}<small>{{ one.limit_detail }}</small>{{ ui.notes(one.warnings | map(attribute='detail') | list) }}</div></div>
+<div>{{ one.reason }}{{ ui.notes(one.warnings | map(attribute='detail') | list or [one.limit_detail]) }}</div></div>
 {% endcall %}
 {% for one in (autoscaling.tenants | selectattr('can_peak_together', 'false') | selectattr('autoscalers', 'gt', 1) | list)[:20] %}
 <small>The autoscalers of {{ one.tenant }} cannot peak together. {{ one.detail }}</small>{% endfor %}</section>
@@ -164,7 +164,7 @@ Nothing was evicted.</p>
 <div class="row"><div><b>{{ move.namespace }}/{{ move.pod }}</b><small>{{ move.tenant }}</small></div>
 <div>{{ move.source }} → {{ move.to }}</div><div>{{ move.detail }}</div></div>
 {% endcall %}
-{% if not placement.moves %}{{ ui.notes(placement.why_not[:8] | map(attribute='detail') | list) }}{% endif %}
+{% if not placement.moves %}{{ ui.notes(placement.why_not | rejectattr('node') | map(attribute='detail') | list) }}{% endif %}
 {% if placement.left_alone %}<small>Pods left alone: {% for reason, count in placement.left_alone.items() %}
 {{ reason | words }} ({{ count }}){{ '.' if loop.last else ', ' }}{% endfor %}</small>{% endif %}</section>
 {% endif %}
@@ -180,14 +180,14 @@ report.json and the CSV files hold every row.</small></p>
 
 FLEET = """
 {% extends 'frame' %}{% block body %}{% import 'parts' as ui %}
-<p class="soft">Totals cover only the clusters that have each figure.</p>
+<p class="soft" style="margin-bottom:14px">Totals cover only the clusters that have each figure.</p>
 <div class="tiles">
 {% set missing = clusters | length - totals.clusters %}
 {{ ui.tile('Clusters read', totals.clusters ~ ' of ' ~ clusters | length, missing ~ ' without a report' if missing else '', 'down' if missing else '') }}
 {{ ui.tile('Findings', totals.findings | number, '', 'down' if totals.findings else '') }}
 {{ ui.tile('Nodes', totals.nodes | number, '') }}
 {% if totals.allocatable %}{% for key, name in [('cpu_m', 'CPU'), ('memory_bytes', 'Memory')] %}
-{{ ui.tile(name ~ ' requested', totals.requested[key] | share(totals.allocatable[key]), 'of ' ~ totals.allocatable[key] | amount(key)) }}
+{{ ui.tile(name ~ ' requested', totals.requested[key] | share(totals.allocatable[key]), 'of ' ~ totals.allocatable[key] | amount(key) ~ (' cores' if key == 'cpu_m' else '')) }}
 {% endfor %}{% endif %}
 {% for currency, total in totals.cost.items() %}{{ ui.tile('Cost, ' ~ currency, total | money, '') }}{% endfor %}
 </div>

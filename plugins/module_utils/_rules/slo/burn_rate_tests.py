@@ -48,7 +48,9 @@ def _stories(burn: Burn, hold: int, step: int) -> dict[str, Traffic]:
     return {
         f"just within {name}": Traffic([rush, failing_share(long + wait, allowed * Fraction(98, 100))]),
         f"just past {name}": Traffic([rush, failing_share(long + wait, allowed * Fraction(102, 100))]),
-        f"calm, an incident past {name}, recovery": Traffic([rush, Phase(long, BUSY, 0), incident, Phase(short, BUSY, 0)]),
+        f"calm, an incident past {name}, recovery": Traffic(
+            [rush, Phase(long, BUSY, 0), incident, Phase(short, BUSY, 0)]
+        ),
     }
 
 

@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: setup lab down test lint types pytest differential accuracy portability sanity bench
+.PHONY: setup lab down demo test lint types pytest differential accuracy portability sanity bench
 
 setup: .venv/.installed
 
@@ -19,6 +19,9 @@ lab: setup
 
 down: setup
 	$(BIN)/ansible-playbook headroom.k8s.sandbox -e sandbox_state=stopped -e sandbox_all=true
+
+demo: setup
+	$(BIN)/python tools/demo.py
 
 test: lint types pytest
 
@@ -47,6 +50,6 @@ portability: setup
 sanity: setup
 	$(BIN)/python tools/sanity.py $(SANITY)
 
-BENCH ?= triage modules labs tenants usage
+BENCH ?= triage modules labs tenants usage scaling backtest
 bench: setup
 	for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || exit; done

@@ -1,12 +1,10 @@
 ---
 - name: Report on the cluster
   hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
-  connection: local
   gather_facts: false
   vars_files:
     - vars/cluster.yml
   vars:
-    ansible_python_interpreter: "{{ ansible_playbook_python }}"
     __report_dir: "{{ report_dir | default('report') }}"
     __activity_is_file: "{{ activity is defined and activity is string and activity is search('(?i)[.](csv|tsv|txt)$') }}"
     __reports: "{{ ansible_play_hosts_all | map('extract', hostvars) | map(attribute='headroom_report', default={}) }}"

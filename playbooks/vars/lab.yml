@@ -1,7 +1,4 @@
 ---
-# What the lab playbooks share. Each sets __lab_name. An inventory host is a learner, and all work is done here.
-ansible_connection: local
-ansible_python_interpreter: "{{ ansible_playbook_python }}"
 
 # A learner's own folder is used as it is. One that is common to several gets a subfolder for each.
 __lab_dir_is_own: >-

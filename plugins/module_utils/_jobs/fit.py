@@ -9,6 +9,7 @@ from .._io.api import Api, manifest_path, path_of
 from .._io.documents import parse_documents
 from .._io.dry_run import interpret
 from .._io.manifests import ManifestError, to_model
+from .._io.template_pods import pod_from_template
 from .._model.cluster import Cluster
 from .._model.errors import InputError
 from .._model.kinds import KIND_NAMED
@@ -90,15 +91,8 @@ def _dry_run(api: Api, subject: Pod | Workload, manifest: Mapping[str, Any]) -> 
         )
         if isinstance(answer := interpret(response), Refusal):
             return answer
-    template = template_of(subject, manifest)
-    spec = dict(template["spec"])
-    if isinstance(subject, Workload) and subject.spec.volume_claim_templates:
-        names = [claim.name for claim in subject.spec.volume_claim_templates]
-        spec["volumes"] = [one for one in spec.get("volumes") or () if one["name"] not in names] + [
-            {"name": name, "persistentVolumeClaim": {"claimName": name}} for name in names
-        ]
-    metadata = {**(template.get("metadata") or {}), "name": subject.name, "namespace": subject.namespace}
-    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+    claims = [claim.name for claim in subject.spec.volume_claim_templates] if isinstance(subject, Workload) else []
+    pod = pod_from_template(template_of(subject, manifest), claims, name=subject.name, namespace=subject.namespace)
     answer = interpret(api.request("POST", path_of(Pod, None, subject.namespace), pod, query=query))
     return in_template(subject, answer) if isinstance(answer, Refusal) and answer.cause == "invalid" else answer
 

@@ -93,7 +93,8 @@ def _lose(placement: Placement, name: str) -> NodeLoss:
             verdict = schedule(placement, again)
             unknown.update(verdict.unknown)
             if verdict.feasible:
-                placement.place(again, min(verdict.feasible, key=lambda to: (placement.nodes[to].free("cpu"), to)))
+                free = map(placement.free("cpu").__getitem__, verdict.feasible)
+                placement.place(again, min(zip(free, verdict.feasible, strict=True))[1])
             elif verdict.schedulable is False:
                 stranded.append(Stranded(pod, dict(verdict.reasons)))
     return NodeLoss(state.node, total(map(pod_requests, moving)), tuple(stranded), tuple(sorted(unknown)))

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 
 from ..._model.cluster import Cluster
 from ..._model.libraries import Record
-from ..._model.resources import Resources, add_to, pod_requests, total
+from ..._model.pods import Pod
+from ..._model.resources import Resources, add_to, each_with, pod_requests, total
 
 
 class Demand:
@@ -18,16 +19,16 @@ class Demand:
         self.placed: dict[str, Resources] = defaultdict(dict)  # this and the rest by tenant
         self.pending: dict[str, Resources] = defaultdict(dict)
         self.namespaces: dict[str, set[str]] = defaultdict(set)
-        for pod in cluster.pods:
-            if pod.finished:
-                continue
-            requests = pod_requests(pod)
-            requests["pods"] = 1000
+        for pod, requests in each_with(_requests_and_slot, (pod for pod in cluster.pods if not pod.finished)):
             tenant, namespace, node = cluster.tenant_of(pod), pod.metadata.namespace, pod.spec.node_name
             self.namespaces[tenant].add(namespace)
             add_to((self.placed if node else self.pending)[tenant], requests)
             if node:
                 add_to(self.by_node[node][namespace], requests)
+
+
+def _requests_and_slot(pod: Pod) -> Resources:
+    return {**pod_requests(pod), "pods": 1000}
 
 
 class TenantCapacity(Record, frozen=True):

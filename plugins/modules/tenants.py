@@ -60,6 +60,12 @@ options:
     description: Change nothing if there would be any RV(below_use) or RV(refused).
     type: bool
     default: false
+  hold:
+    description:
+      - Only plan, and return RV(held), if a namespace that already exists would change.
+      - The roles use it to print the effect, and then call the module again to write.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -83,6 +89,10 @@ changes:
   returned: once the list is valid and the cluster was read
   type: list
   elements: dict
+held:
+  description: Whether O(hold) kept the RV(changes) from being made.
+  returned: as RV(changes)
+  type: bool
 overcommit:
   description:
     - For each resource, the ratio C(before) and C(after), and the C(unbounded_namespaces) that it leaves out.
@@ -144,6 +154,7 @@ OPTIONS = {
     "prune": {"type": "bool", "default": False},
     "max_overcommit": {"type": "raw"},
     "stop_on_impact": {"type": "bool", "default": False},
+    "hold": {"type": "bool", "default": False},
 }
 
 

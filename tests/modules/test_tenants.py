@@ -170,6 +170,26 @@ def test_the_ceiling_stops_a_rise_and_lets_a_fall_pass(cluster, apply):
     assert apply(tenant(47), max_overcommit=1.25)["changed"]
 
 
+def test_hold_writes_nothing_once_an_existing_namespace_would_change(cluster, apply):
+    assert apply({"name": "hold", "quota": {"pods": 1}}, hold=True)["changed"]
+    result = apply({"name": "hold", "quota": {"pods": 2}}, {"name": "hold-new"}, hold=True)
+    assert (result["held"], result["changed"], len(result["changes"])) == (True, False, 2)
+    assert cluster.api.get(quota_path("hold"))["spec"]["hard"] == {"pods": "1"}
+    assert not exists(cluster, "hold-new")
+
+
+def test_a_ceiling_that_cannot_be_checked_without_quotas_stops_the_run(cluster, apply):
+    cluster.add_namespace("blind")
+    rights = ("--verb=list,create,patch", "--resource=namespaces,nodes,limitranges")
+    cluster.kubectl("create", "clusterrole", "blind", *rights)
+    cluster.kubectl("create", "clusterrolebinding", "blind", "--clusterrole=blind", "--serviceaccount=blind:blind")
+    result = apply(
+        {"name": "unseen"}, kubeconfig=cluster.kubeconfig_for("blind", "blind"), max_overcommit=1, fails=True
+    )
+    assert "cannot be checked: resourcequotas" in result["msg"]
+    assert not exists(cluster, "unseen")
+
+
 def settle(cluster, tenant, pods):
     def settled():
         quota = cluster.api.get(quota_path(tenant))
@@ -238,3 +258,41 @@ def test_the_api_server_confirms_each_predicted_refusal(cluster, apply, name):
         wait_for(lambda: cluster.api.request("POST", pods, one).ok, timeout=60, what="the first pod")
         settle(cluster, name, 1)
     assert submit().ok == ("replacement" not in refuses)
+
+
+def test_the_api_server_confirms_a_rollout_that_stalls_on_its_last_pod(cluster, apply):
+    def tenant(cpu):
+        return {"name": "last", "quota": {"requests.cpu": 1, "pods": 10}, "limits": {"default_request": {"cpu": cpu}}}
+
+    spec = {"containers": [{"name": "app", "image": "app"}]}
+    metadata = {"name": "web", "namespace": "tenant-last"}
+
+    def defaults_to(cpu):
+        pods, pod = api_path("v1", "pods", None, "tenant-last"), {"metadata": metadata, "spec": spec}
+        wait_for(lambda: cluster.api.request("POST", pods, pod, query={"dryRun": "All"}).ok, timeout=60, what="a pod")
+        pod |= {"apiVersion": "v1", "kind": "Pod"}
+        wait_for(lambda: cpu in str(cluster.api.create(pod, dry_run=True)["spec"]), timeout=60, what="the default")
+
+    apply(tenant("100m"))
+    cluster.add_namespace("tenant-last")
+    settle(cluster, "last", 0)
+    defaults_to("100m")
+    template = {"metadata": {"labels": {"app": "web"}}, "spec": spec}
+    body = {"replicas": 3, "selector": {"matchLabels": {"app": "web"}}, "template": template}
+    cluster.api.create({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": body})
+    deployment = api_path("apps/v1", "deployments", "web", "tenant-last")
+    wait_for(lambda: cluster.api.get(deployment)["status"].get("readyReplicas") == 3, timeout=60, what="three pods")
+
+    assert apply(tenant("300m"), check=True)["refused"] == []
+    (refused,) = apply(tenant("400m"))["refused"]
+    assert refused["refuses"] == ["rollout"]
+    assert "room for 2 of 3 new pods" in refused["message"]
+
+    defaults_to("400m")
+    edit(cluster, deployment, {"spec": {"template": {"metadata": {"labels": {"revision": "2"}}}}})
+
+    def stalled():
+        status = cluster.api.get(deployment)["status"]
+        return "exceeded quota" in str(status) and (status.get("updatedReplicas"), status["replicas"]) == (2, 3)
+
+    wait_for(stalled, timeout=90, what="the rollout to stall with one old pod")

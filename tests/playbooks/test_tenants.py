@@ -12,3 +12,8 @@ def test_the_playbook_takes_a_relative_kubeconfig_and_is_idempotent(start_cluste
     assert (first.changed, second.changed) == (1, 0)
     assert "+++ after: ResourceQuota tenant-red-quota" in first.output
     assert "Overcommit: cpu 0.00 -> 1.12" in first.output
+
+    lowered = {"headroom_tenants": [{"name": "red", "quota": {"requests.cpu": 4}}]}
+    third = run_playbook("tenants", extra_vars=lowered, env={"K8S_AUTH_KUBECONFIG": cluster.kubeconfig})
+    assert third.changed == 1
+    assert third.stdout.index("cpu 1.12 -> 0.50") < third.stdout.index("changed: [") < third.stdout.index("1 updated")

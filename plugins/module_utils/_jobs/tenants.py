@@ -36,6 +36,7 @@ class Request(Record, frozen=True):
     prune: bool
     max_overcommit: Any
     stop_on_impact: bool
+    hold: bool
 
 
 def converge(
@@ -62,6 +63,7 @@ def converge(
     def result(changes: Sequence[Change], *, made: bool) -> dict[str, Any]:
         return {
             "changed": bool(changes),
+            "held": False,
             "changes": [_record(change) for change in changes],
             "overcommit": expected.ratios,
             "below_use": expected.below_use,
@@ -77,6 +79,8 @@ def converge(
         raise HeadroomError(
             _listed("Nothing was changed:", reasons), **result(planned, made=False) | {"changed": False}
         )
+    if request.hold and not check and any(change.namespace in stored["namespaces"] for change in planned):
+        return result(planned, made=False) | {"changed": False, "held": True}
     done = planned
     if not check:
         # Someone may have deployed while the forecast was made.
@@ -134,7 +138,8 @@ def _reasons_to_stop(expected: Forecast, ceiling: Mapping[str, Fraction], *, sto
     if expected.before and expected.after:
         yield from breaches(ceiling, expected.before, expected.after)
     for gap in expected.gaps:
-        if ceiling if gap.kind == "Node" else stop_on_impact:
+        hides_overcommit = gap.kind in ("Node", "ResourceQuota")
+        if (ceiling and hides_overcommit) or (stop_on_impact and gap.kind != "Node"):
             yield f"Its effect cannot be checked: {gap.detail}"
     if stop_on_impact:
         yield from expected.harm_lines()

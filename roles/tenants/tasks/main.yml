@@ -1,17 +1,12 @@
 ---
-- name: Apply the tenant list
-  headroom.k8s.tenants:
-    kubeconfig: "{{ headroom_kubeconfig | default(kubeconfig) | default('') | headroom.k8s.user_path or omit }}"
-    context: "{{ headroom_context | default(context) | default('') or omit }}"
-    tenant_label: "{{ headroom_tenant_label | default(tenant_label) | default(omit) }}"
-    tenants: "{{ headroom_tenants }}"
-    tiers: "{{ headroom_tiers }}"
-    prune: "{{ headroom_prune }}"
-    max_overcommit: "{{ headroom_max_overcommit }}"
-    stop_on_impact: "{{ headroom_stop_on_impact }}"
-    manage: "{{ __tenants_manage | default(omit) }}"
-  register: headroom_tenants_result # noqa: var-naming[no-role-prefix]
+- name: Apply the list, or only show the effect if it changes an existing namespace
+  ansible.builtin.import_tasks: apply.yml
+  vars:
+    __tenants_hold: true
 
-- name: Show the changes and their effect
-  headroom.k8s.show:
-    lines: "{{ headroom_tenants_result.lines }}"
+# An import, when skipped, would overwrite the registered result.
+- name: Make the changes that were shown
+  ansible.builtin.include_tasks: apply.yml
+  vars:
+    __tenants_hold: false
+  when: headroom_tenants_result.held

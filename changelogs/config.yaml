@@ -9,8 +9,8 @@ prelude_section_title: Release Summary
 trivial_section_name: trivial
 use_fqcn: true
 output:
-  - file: CHANGELOG.md
-    format: md
+  - file: CHANGELOG.rst
+    format: rst
 sections:
   - [major_changes, Major Changes]
   - [minor_changes, Minor Changes]

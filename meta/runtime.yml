@@ -3,7 +3,7 @@ requires_ansible: ">=2.17.0"
 action_groups:
   k8s:
     - metadata:
-        extend_group: kubernetes.core.k8s
+        extend_group: [kubernetes.core.k8s]
     - act
     - autoscale_info
     - capacity_info

@@ -1,5 +1,5 @@
 ---
-
+# What the lab playbooks share. Each sets __lab_name.
 # A learner's own folder is used as it is. One that is common to several gets a subfolder for each.
 __lab_dir_is_own: >-
   {{ lab_dir is defined and groups['all'] | map('extract', hostvars)

@@ -2,6 +2,8 @@
 - name: Make the cluster match the tenant list
   hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
   gather_facts: false
+  vars_files:
+    - vars/cluster.yml
   tasks:
     - name: Work on the controller
       delegate_to: localhost

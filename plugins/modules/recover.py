@@ -8,7 +8,8 @@ short_description: Get a workload's pods placed by a platform-side change, and u
 version_added: 0.1.0
 description:
   - Only plans, unless O(apply=true). It then labels or uncordons nodes or raises quotas, and waits for the real
-    scheduler. If the pods stay unplaced, or someone edits the workload meanwhile, it undoes its change and fails.
+    scheduler. If the pods stay unplaced, someone edits the workload meanwhile, or the run is interrupted, it undoes its
+    change and fails.
   - It never changes a workload's spec. To wake a controller that a quota had refused, it sets the annotation
     C(headroom.k8s/retry) on the ReplicaSet, StatefulSet, DaemonSet or Job, and takes it off again.
   - What a node autoscaler, Argo CD, Flux, Helm or the tenants role manages is left alone.

@@ -1,5 +1,6 @@
 """recover, judged by the real scheduler. The gallery scenario applies each kind of remedy once more."""
 
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -139,6 +140,18 @@ def test_every_change_is_undone_when_the_pods_stay_unplaced(stalled):
     assert (result["failed"], result["undone"], result["changed"]) == (True, True, False)
     assert result["plan"][0]["id"] == "raise_quota+label_nodes"
     assert (labelled(stalled, "undo"), hard_of(stalled, "undo")) == ([], {"requests.cpu": "100m"})
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_undoes_the_change_and_a_second_does_not_stop_the_undo(stalled, monkeypatch, number):
+    name = number.name.lower()
+    stage(stalled, name, nodeSelector={name: "x"})
+    handler, write, undo = signal.getsignal(number), recovery_job.apply_change, recovery_job.undo_change
+    monkeypatch.setattr(recovery_job, "apply_change", lambda *args: (write(*args), signal.raise_signal(number)))
+    monkeypatch.setattr(recovery_job, "undo_change", lambda *args: (signal.raise_signal(number), undo(*args)))
+    result = recover(stalled, name, apply=True)
+    assert f"interrupted by {number.name}. The change was undone." in result["msg"]
+    assert (labelled(stalled, name), signal.getsignal(number)) == ([], handler)
 
 
 def test_an_edit_of_the_workload_is_no_recovery_and_others_changes_survive_the_undo(stalled):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from .._model.errors import HeadroomError
@@ -56,10 +56,11 @@ def _holds(current: Any, expected: Any, kind: str) -> bool:
     return bool(current == expected)
 
 
-def wait_until_enforced(api: Api, changes: Iterable[Change], timeout: float) -> None:
-    """Admission goes by a quota's status, which its controller copies from the spec."""
+def wait_until_enforced(api: Api, changes: Iterable[Change], timeout: float, check: Callable[[], None]) -> None:
+    """Admission goes by a quota's status, which its controller copies from the spec. `check` may raise to give up."""
 
     def enforced() -> bool:
+        check()
         quotas = [api.find(ResourceQuota, one.name, one.namespace) for one in changes if one.kind == ResourceQuota.kind]
         return all(parse_resources(quota.status.hard) == quota.hard for quota in quotas if quota)
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from .._io.api import Api
 from .._io.changes import apply_change, prompt_controller, recount_quotas, undo_change, wait_until_enforced
 from .._io.cluster import read_cluster
-from .._io.waiting import DeadlineError, wait_for
+from .._io.interrupts import deferred_interrupts
+from .._io.waiting import wait_for
 from .._model.cluster import Cluster, Owner
 from .._model.errors import HeadroomError, InputError
 from .._model.libraries import Record
@@ -74,19 +75,20 @@ def recover(
     chosen = _choose(planned, remedy)
     if check_mode:
         return Recovery(True, findings, plan, None, before, None, [*planned.lines, f"Would apply {chosen.id}."])
-    watch = _Watch(api, cluster, owner, chosen)
     made: list[Change] = []
-    try:
-        for change in chosen.changes:
-            made.append(change)  # first: a write that got no answer may still have happened
-            apply_change(api, change)
-        wait_until_enforced(api, chosen.changes, timeout)
-        wait_for(watch.placed, timeout=timeout, what=lambda: f"the pods to be placed ({watch.latest})")
+    with deferred_interrupts() as check_interrupt:
+        watch = _Watch(api, cluster, owner, chosen, check_interrupt)
+        try:
+            for change in chosen.changes:
+                made.append(change)  # first: a write that got no answer may still have happened
+                apply_change(api, change)
+            wait_until_enforced(api, chosen.changes, timeout, check_interrupt)
+            wait_for(watch.placed, timeout=timeout, what=lambda: f"the pods to be placed ({watch.latest})")
+        except Exception as error:
+            undone, outcome = _undo(api, made)
+            result = {"plan": plan, "before": before, "after": watch.latest, "undone": undone, "changed": not undone}
+            raise HeadroomError(f"The remedy {chosen.id} did not work. {error} {outcome}", **result) from error
         watch.settle(min(timeout, READY_SECONDS))
-    except HeadroomError as error:
-        undone, outcome = _undo(api, made)
-        result = {"plan": plan, "before": before, "after": watch.latest, "undone": undone, "changed": not undone}
-        raise HeadroomError(f"The remedy {chosen.id} did not work. {error} {outcome}", **result) from error
     after = watch.latest
     outcome = f"Applied {chosen.id}. Now {after}, on {some(after.nodes)}; its spec is unchanged."
     lines = [*planned.lines, outcome, _what_it_proves(cluster, after)]
@@ -133,7 +135,8 @@ def _undo(api: Api, made: Sequence[Change]) -> tuple[bool, str]:
 class _Watch:
     """Follows one workload in its namespace. Everything else stays as it was first read."""
 
-    def __init__(self, api: Api, cluster: Cluster, owner: Owner, remedy: Remedy) -> None:
+    def __init__(self, api: Api, cluster: Cluster, owner: Owner, remedy: Remedy, check: Callable[[], None]) -> None:
+        self._check_interrupt = check
         self._api, self._cluster, self._owner, self._remedy = api, cluster, owner, remedy
         self._first = self._top = find_family(in_scope(cluster, Scope(namespace=owner.namespace)), owner)
         self._prompted: float | None = None
@@ -150,10 +153,11 @@ class _Watch:
 
     def settle(self, timeout: float) -> None:
         """Readiness is the workload's own business: it is given a moment, and never undoes a placement."""
-        with suppress(DeadlineError):
+        with suppress(HeadroomError):
             wait_for(lambda: self._look().settled, timeout=timeout, what="readiness")
 
     def _look(self) -> Progress:
+        self._check_interrupt()
         namespace = self._owner.namespace
         scene = Scene(self._cluster.with_objects({kind: self._api.items(kind, namespace) for kind in self._kinds}))
         self._top = find_family(in_scope(scene.cluster, Scope(namespace=namespace)), self._owner)

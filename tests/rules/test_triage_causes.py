@@ -128,6 +128,16 @@ NO_INCIDENT = {
         running("web-1", "a", owner="ReplicaSet/web", meta=deleted(HOUR)),
         running("web-2", "a", owner="ReplicaSet/web"),
     ],
+    "a custom owner's eviction that was made good": lambda: [
+        pod("web-0", {"phase": "Failed", **EVICTED}, owner="PodSet/web", age=HOUR),
+        running("web-1", "a", owner="PodSet/web", age=600),
+    ],
+    "a custom owner's replaced pod that will not end": lambda: [
+        running("web-0", "a", owner="PodSet/web", age=HOUR, meta=deleted(600)),
+        running("web-1", "a", owner="PodSet/web", age=620),
+    ],
+    "a custom owner's old refusal": lambda: [event("PodSet/web", "FailedCreate", QUOTA_REFUSAL, age=HOUR)],
+    "the refusal of a set that is gone": lambda: [event("ReplicaSet/web", "FailedCreate", QUOTA_REFUSAL)],
     "finished bare pods": lambda: [pod("one", {"phase": "Succeeded"}), pod("two", {"phase": "Failed"})],
 }
 STARTING = {
@@ -163,6 +173,24 @@ INCIDENTS = {
     "another scheduler": lambda: ([pending("web", 9, {"schedulerName": "x"}, age=1)], "Pod scheduling unknown 1"),
     "a reason outside the model": lambda: ([pending("web", said="max volume count")], "Pod scheduling unknown 1"),
     "a custom owner": lambda: ([pending("web", 9, owner="Spark/etl")], "Spark scheduling too_large 1"),
+    "a custom owner's eviction that nothing made good": lambda: (
+        [
+            pod("web-0", {"phase": "Failed", **EVICTED}, owner="PodSet/web", age=2 * HOUR),
+            running("web-1", "a", owner="PodSet/web", age=3 * HOUR),
+        ],
+        "PodSet runtime not_ready 1",
+    ),
+    "a custom owner that waits for a pod to end": lambda: (
+        [
+            running("web-0", "a", owner="PodSet/web", age=2 * HOUR, meta=deleted(600)),
+            running("web-1", "a", owner="PodSet/web", age=HOUR),
+        ],
+        "PodSet runtime not_ready 1",
+    ),
+    "a custom owner whose first pod is refused": lambda: (
+        [event("PodSet/web", "FailedCreate", QUOTA_REFUSAL)],
+        "PodSet admission quota_exceeded 1",
+    ),
     "a set under a custom owner": lambda: (
         [quota({"pods": 0}), workload("ReplicaSet", "web", 2, owner="Rollout/web")],
         "Rollout admission quota_exceeded 2",

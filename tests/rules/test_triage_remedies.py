@@ -169,3 +169,23 @@ def test_a_managed_quota_gets_a_patch_for_git(marks, manager):
 @pytest.mark.parametrize("spec", [{"schedulerName": "other"}, {"schedulingGates": [{"name": "x"}]}])
 def test_nothing_is_offered_that_the_model_cannot_try(spec):
     assert remedies(node("a"), replicas(1, spec=GPU | spec)) == {}
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        running("cluster-autoscaler-5d-x", "a", 0, namespace="kube-system"),
+        running("karpenter-5d-x", "a", 0, namespace="karpenter"),
+        event("Pod/web-0", "TriggeredScaleUp", "pod triggered scale-up"),
+    ],
+)
+def test_an_autoscaler_is_known_by_its_pod_or_by_an_events_reason(sign):
+    finding = only_finding(node("a"), sign, replicas(1, spec={"nodeSelector": {"pool": "gpu"}}))
+    assert [remedy.id for remedy in finding.remedies] == ["add_nodes"]
+    assert "on the current nodes" in finding.detail
+
+
+def test_a_label_that_would_hide_a_typo_comes_with_a_caution():
+    nodes = [node("a", labels={"pool": "gpu"}), node("b")]
+    (remedy,) = only_finding(nodes, replicas(1, spec={"nodeSelector": {"pool": "gpuu"}})).remedies
+    assert "pool=gpuu may be a typo for pool=gpu" in remedy.cautions[0]

@@ -6,6 +6,7 @@ from .._model.cluster import Cluster
 from .._model.events import Event
 from .._model.meta import MANAGED_BY_LABEL, MANAGER, KubeObject
 from .._model.nodes import Node
+from .._model.pods import Pod
 from .._model.workloads import Deployment
 
 TENANTS_ROLE = "the tenants role"
@@ -38,6 +39,7 @@ _REMOVAL_TAINTS = {
     "karpenter.sh/disrupted": KARPENTER,
     "karpenter.sh/disruption": KARPENTER,
 }
+_SCALE_UP_REASONS = ("TriggeredScaleUp", "NotTriggerScaleUp", "FailedScaleUp")
 _RESERVED_DOMAINS = (
     "kubernetes.io",
     "k8s.io",
@@ -104,15 +106,19 @@ def node_manager(node: Node, autoscalers: frozenset[str] = frozenset()) -> str |
 
 
 def node_autoscalers(cluster: Cluster) -> frozenset[str]:
-    """Those that show themselves on a node, in an event or as a Deployment."""
+    """Those that show themselves on a node, in an event, or as a Deployment or its pods."""
     found = {_marked_by_autoscaler(node) for node in cluster.nodes}
-    found |= {autoscaler_named(name) for name in {event.component for event in cluster.objects.get(Event, ())}}
-    found |= {autoscaler_named(deployment.name) for deployment in cluster.objects.get(Deployment, ())}
+    found |= set(map(autoscaler_behind, cluster.objects.get(Event, ())))
+    running = cluster.objects.get(Deployment, ()), cluster.objects.get(Pod, ())
+    found |= {_autoscaler_named(item.metadata.name) for items in running for item in items}
     return frozenset(filter(None, found))
 
 
-def autoscaler_named(name: str) -> str | None:
-    """The node autoscaler that an event's component or a Deployment's name stands for."""
+def autoscaler_behind(event: Event) -> str | None:
+    return CLUSTER_AUTOSCALER if event.reason in _SCALE_UP_REASONS else _autoscaler_named(event.component)
+
+
+def _autoscaler_named(name: str) -> str | None:
     return KARPENTER if "karpenter" in name else CLUSTER_AUTOSCALER if CLUSTER_AUTOSCALER in name else None
 
 

@@ -7,18 +7,19 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ..._model.libraries import msgspec
-from ..._model.meta import find_condition
+from ..._model.meta import Metadata, find_condition
 from ..._model.pods import Pod
 from ..._model.text import counted
 from ..._model.workloads import CronJob, DaemonSet, Deployment, ReplicaSet, ReplicationController, Workload
 from ..admission.admit import admit
 from ..scheduling.scheduler import schedule, shape_of
 from .absences import Absence, absences, free_daemon_pods, unseen_unready
-from .causes.admission import OUTDATED, complaint_of, diagnose_refusal, from_complaint
+from .causes.admission import COMPLAINT_SECONDS, OUTDATED, complaint_of, diagnose_refusal, from_complaint
 from .causes.containers import RECENT_SECONDS
 from .causes.endings import diagnose_failed, last_failed, overdue_deletion, since_last_change, unreplaced_failures
 from .causes.runtime import diagnose_placed, is_well
 from .causes.scheduling import as_known, diagnose_unplaced, nearest_cause, refusal_of
+from .custom_owners import lost_pods
 from .demand import Batch, Demand, fill, size
 from .families import Family, is_live
 from .findings import Stage
@@ -53,7 +54,7 @@ def examine(scene: Scene, top: Family) -> Examination:
         _examine_pods(scene, [pod for pod in troubled if pod.name not in resting], found)
     for absence in absences(scene, top):
         _examine_absence(scene, absence, found)
-    found.symptoms += unreplaced_failures(scene, top)
+    found.symptoms += list(lost_pods(scene, top)) or unreplaced_failures(scene, top)
     if not found.symptoms:
         found.symptoms += _by_status_alone(scene, top)
     if found.demand.unplaced:
@@ -188,8 +189,8 @@ def _refused_child(scene: Scene, family: Family) -> Iterator[Symptom]:
     if family.key[1] == Pod.kind or (workload and (workload.spec.suspend or workload.terminating)):
         return
     if complaint := complaint_of(scene, family):
-        pod = workload.new_pod() if workload else next(iter(family.pods), None)
-        if pod and any(scene.age(event.last_seen) < 2 * RECENT_SECONDS for event in scene.events_for(*family.key)):
+        pod = workload.new_pod() if workload else next(iter(family.pods), Pod(Metadata(namespace=family.key[0])))
+        if any(scene.age(event.last_seen) < COMPLAINT_SECONDS for event in scene.events_for(*family.key)):
             yield Symptom("admission", from_complaint(complaint), pod, 1)
 
 

@@ -10,10 +10,11 @@ from functools import cached_property
 from ..._model.cluster import Cluster, Owner
 from ..._model.meta import holds
 from ..._model.pods import Pod
-from ..._model.workloads import CronJob, Deployment, Job, ReplicaSet, Workload
+from ..._model.workloads import WORKLOAD_KINDS, CronJob, Deployment, Job, ReplicaSet, Workload
 
 Key = tuple[str, str, str]  # namespace, kind, name
 DEEPEST = 8  # owner references can form a loop
+_BUILT_IN = frozenset((Pod.kind, *(kind.kind for kind in WORKLOAD_KINDS)))
 _JOB_ENDINGS = ("Complete", "SuccessCriteriaMet", "Failed", "FailureTarget")
 
 
@@ -30,6 +31,10 @@ class Family:
     @property
     def owner(self) -> Owner:
         return Owner(*self.key)
+
+    @property
+    def is_custom(self) -> bool:
+        return self.key[1] not in _BUILT_IN
 
     def members(self) -> Iterator[Family]:
         yield self

@@ -17,8 +17,9 @@ from ..._model.text import counted, some
 from ..._model.workloads import WORKLOAD_KINDS
 from .absences import ready_pods
 from .causes.endings import old_failures, recent_evictions
+from .custom_owners import owners_without_pods
 from .examination import Examination, examine
-from .families import Family, families
+from .families import Family, families, is_live
 from .findings import SEVERITIES, Finding, Remedy, Severity, Summary, Triage
 from .remedies.plan import remedies_for
 from .scene import Scene
@@ -77,7 +78,8 @@ def in_scope(cluster: Cluster, scope: Scope) -> list[Family]:
         hint = "" if scope.namespace else " With rights in one namespace only, name it with `namespace`."
         raise HeadroomError(f"Triage needs to list pods, but {gap.detail.rstrip('.')}.{hint}")
     leaving = {namespace.name for namespace in cluster.all(Namespace) if namespace.terminating}
-    tops = [top for top in families(cluster, scope.namespace) if top.key[0] not in leaving]
+    tops = families(cluster, scope.namespace)
+    tops = [top for top in (*tops, *owners_without_pods(cluster, scope.namespace, tops)) if top.key[0] not in leaving]
     if scope.tenant:
         tops = [top for top in tops if _tenant_of(cluster, top) == scope.tenant]
     if not tops and (scope.tenant or scope.namespace):
@@ -118,7 +120,8 @@ def _finding(
     message = diagnosis.message[:MOST_MESSAGE]
     ready = ready_pods(scene, top)
     pods = sum(symptom.count for symptom in symptoms)
-    wanted = top.wanted or ready + pods
+    lost = sum(not is_live(symptom.pod) for symptom in symptoms if symptom.names) if top.is_custom else 0
+    wanted = top.wanted + lost or ready + pods
     severity: Severity = "at_risk" if ready >= wanted else "degraded" if ready else "down"
     behind = f" Behind it in the StatefulSet's order: {counted(in_turn, 'more pod')}." if in_turn else ""
     return Finding(
@@ -145,10 +148,10 @@ def _finding(
 
 
 def _tenant_of(cluster: Cluster, top: Family) -> str:
-    item = top.workload or next((one.workload for one in top.members() if one.workload), None) or top.pods[0]
-    if top.pods and cluster.tenant_label in top.pods[0].labels:  # a webhook may have added it
-        item = top.pods[0]
-    return cluster.tenant_of(item)
+    workload = top.workload or next((one.workload for one in top.members() if one.workload), None)
+    if top.pods and (not workload or cluster.tenant_label in top.pods[0].labels):  # a webhook may have added it
+        return cluster.tenant_of(top.pods[0])
+    return cluster.tenant_of(workload) if workload else cluster.tenant_of_namespace(top.key[0])
 
 
 def _throttled(top: Family, throttled: Mapping[tuple[str, str], tuple[str, Periods]], window: int) -> Iterator[Symptom]:

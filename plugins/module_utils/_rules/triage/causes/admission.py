@@ -45,6 +45,7 @@ _EXPLAINED = {
 _CHARGED_TO_PODS = re.compile(
     r"(count/)?pods=|(requests\.|limits\.)?(cpu|memory|ephemeral-storage|hugepages-)|requests\..+/"
 )
+COMPLAINT_SECONDS = 1200  # a controller that is still refused has said so again by then
 OUTDATED = "By the model the last refusal no longer holds; the controller waits up to 17 min before it tries again."
 
 

@@ -6,7 +6,7 @@ from ...._model.libraries import msgspec
 from ...._model.meta import find_condition
 from ...._model.pods import Pod
 from ...._model.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
-from ...ownership import autoscaler_named, is_being_removed
+from ...ownership import autoscaler_behind, is_being_removed
 from ...scheduling.filters.node_affinity import selected
 from ...scheduling.scheduler import Verdict, schedule
 from ..nodes import ABOUT_OTHER_PODS, eligible_nodes, ignoring_cordons
@@ -137,7 +137,7 @@ def _by_words(scene: Scene, pod: Pod, refusal: str | None) -> Diagnosis | None:
 def _with_autoscaler(scene: Scene, pod: Pod, diagnosis: Diagnosis) -> str:
     if not scene.autoscalers or diagnosis.cause in ("scheduling_gate", "volume", "unknown"):
         return diagnosis.detail
-    said = next((event for event in scene.events_about(pod) if autoscaler_named(event.component)), None)
+    said = next((event for event in scene.events_about(pod) if autoscaler_behind(event)), None)
     running = " and ".join(sorted(scene.autoscalers))
-    quote = f'{said.component} says "{said.message}"' if said else f"{running} may add more"
+    quote = f'{said.component or autoscaler_behind(said)} says "{said.message}"' if said else f"{running} may add more"
     return f"{diagnosis.detail} This holds on the current nodes; {quote}."

@@ -25,13 +25,13 @@ def diagnose_selector(scene: Scene, pod: Pod) -> Diagnosis:
     wanted = " or ".join(",".join(map(spelled, choice)) for choice in choices)
     detail = f"No node has {wanted}" + ("." if unmet else " together.")
     for requirement in unmet:
-        if near := next(_near_misses(scene, requirement), None):
+        if near := next(near_misses(scene, requirement), None):
             fix = f"If {spelled(requirement)} is a typo, select {near}."
             return Diagnosis("node_selector", f"{detail} That is one typo from {near}, which exists.", "", (fix,))
     return Diagnosis("node_selector", detail)
 
 
-def _near_misses(scene: Scene, requirement: Requirement) -> Iterator[str]:
+def near_misses(scene: Scene, requirement: Requirement) -> Iterator[str]:
     if requirement.operator not in ("In", "Exists"):
         return
     key, labelled = requirement.key, scene.placement.labelled

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ...._model.labels import Requirement
 from ...._model.libraries import msgspec
@@ -14,14 +14,16 @@ from ...ownership import is_reserved_label
 from ...scheduling.filters.node_affinity import meeting, selected
 from ...scheduling.filters.protocol import Nodes
 from ...scheduling.scheduler import schedule
+from ..causes.selector import near_misses
 from ..demand import Batch
 from ..findings import Change
-from ..nodes import ignoring_labels, label_choices
+from ..nodes import ignoring_labels, label_choices, spelled
 from ..scene import Scene
 from .steps import Step, change, open_fewest, roomiest_first
 
 
 def label_nodes(scene: Scene, batches: Sequence[Batch]) -> Step | None:
+    doubts = list(_typo_cautions(scene, batches[0].pod))
     opened, left = open_fewest(scene.placement, batches, functools.partial(_offers, scene))
     if not opened:
         return None
@@ -32,12 +34,22 @@ def label_nodes(scene: Scene, batches: Sequence[Batch]) -> Step | None:
         left,
         [node for _, node in opened],
         [_change(*pair) for pair in opened],
-        cautions=["A label places the pods; it does not give a node the hardware that the label may stand for."],
+        cautions=[
+            *doubts,
+            "A label places the pods; it does not give a node the hardware that the label may stand for.",
+        ],
     )
 
 
 def wanted_labels(requirements: Sequence[Requirement]) -> dict[str, str]:
     return {one.key: (*one.values, "true")[0] for one in requirements if one.operator in ("In", "Exists")}
+
+
+def _typo_cautions(scene: Scene, pod: Pod) -> Iterator[str]:
+    placement = scene.placement
+    for one in (one for choice in label_choices(pod) for one in choice):
+        if not meeting(placement, [one], placement.nodes.keys()) and (near := next(near_misses(scene, one), None)):
+            yield f"Ask the owner first: {spelled(one)} may be a typo for {near}, and the label would hide it."
 
 
 def _offers(scene: Scene, pod: Pod) -> dict[str, Callable[[Node], Node]]:

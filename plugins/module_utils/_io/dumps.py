@@ -13,12 +13,14 @@ from .._model.events import Event
 from .._model.kinds import ALL_KINDS
 from .._model.libraries import msgspec
 from .._model.meta import TENANT_LABEL, KubeObject, Namespace
+from .._model.nodes import Node
 from .._model.pods import Pod
 from .._rules.admission.classes import with_classes
 from .compaction import compacted
 from .manifests import kind_of, refuse_misspelt_kind, to_model
 
 Objects = dict[type[KubeObject], dict[tuple[str, str], Any]]
+_KUBELET_MAX_PODS = "110"
 _NAME_LABEL = "kubernetes.io/metadata.name"
 
 
@@ -80,6 +82,7 @@ class Dump:
             if not objects[kind] and kind not in self.listed
         ]
         taken_at = max(filter(None, [saved_at, *_moments(objects)]), default=datetime.now(UTC))
+        objects[Node] = list(map(_with_pod_count, objects[Node]))
         given = Cluster(objects, taken_at=taken_at, gaps=gaps)
         objects[Pod] = [
             pod if pod.metadata.uid and pod.status.qos_class else _as_stored(given, pod) for pod in given.pods
@@ -96,6 +99,15 @@ def cluster_from_manifests(manifests: Iterable[Mapping[str, Any]]) -> Cluster:
 def _as_stored(cluster: Cluster, pod: Pod) -> Pod:
     """A pod that no server has seen is taken to be older than the LimitRanges."""
     return with_label_keys_merged(with_classes(cluster, with_defaults(pod)))
+
+
+def _with_pod_count(node: Node) -> Node:
+    """Written by hand, a node often states only CPU and memory, and would hold no pod at all."""
+    stated = node.status.allocatable or node.status.capacity
+    if node.metadata.uid or not stated or "pods" in stated:
+        return node
+    status = msgspec.structs.replace(node.status, allocatable={**stated, "pods": _KUBELET_MAX_PODS})
+    return msgspec.structs.replace(node, status=status)
 
 
 def _moments(objects: Mapping[type[KubeObject], list[Any]]) -> Iterator[datetime | None]:

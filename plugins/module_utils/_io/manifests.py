@@ -19,6 +19,7 @@ _QUANTITY_MAPS = {
     *("requests", "limits", "overhead", "podFixed", "usage", "hard", "used", "capacity", "allocatable"),
     *("min", "max", "default", "defaultRequest", "maxLimitRequestRatio"),
 }
+_COUNT_OR_PERCENT = re.compile(r"[0-9]{1,9}%?")
 _KIND_BY_LETTERS = {name.lower(): kind for name, kind in KIND_NAMED.items()}
 _WITHOUT_QUANTITIES = {"metadata", "affinity", "tolerations", "conditions", "volumes", "ports", "selector"}
 
@@ -94,6 +95,8 @@ def problems_in(item: KubeObject) -> Iterator[tuple[str, str]]:
 
 def _bad_values(part: Any, path: str) -> Iterator[tuple[str, str]]:
     for name, value in zip(part.__struct_encode_fields__, msgspec.structs.astuple(part), strict=True):
+        if name in ("maxSurge", "maxUnavailable") and type(value) is str and not _COUNT_OR_PERCENT.fullmatch(value):
+            yield f"{path}{name}", "Invalid value: must be a count or a percentage"
         if not value or type(value) is str or name in _WITHOUT_QUANTITIES:
             continue
         if isinstance(value, Struct):

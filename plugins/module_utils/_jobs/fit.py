@@ -19,7 +19,7 @@ from .._model.pods import Pod
 from .._model.text import counted, printable
 from .._model.workloads import Workload
 from .._rules.admission.refusal import Refusal, invalid
-from .._rules.admission.valid_definition import definition_problems, in_template, template_of
+from .._rules.admission.valid_definition import definition_problems, dropped_fields, in_template, template_of
 from .._rules.fit import Fit, assess, refused
 
 _KINDS = {name: kind for name, kind in KIND_NAMED.items() if issubclass(kind, Pod | Workload)}
@@ -37,7 +37,7 @@ def answer_fit(
 
 def _manifest(definition: Any, namespace: str | None) -> dict[str, Any]:
     documents = parse_documents(definition, "The definition") if isinstance(definition, str) else [definition]
-    documents = [one for document in documents for one in (document if isinstance(document, list) else [document])]
+    documents = [one for document in documents for one in _items(document)]
     found = [one for one in documents if isinstance(one, dict) and str(one.get("kind")) in _KINDS]
     if len(found) != 1:
         kinds = ", ".join(str(one.get("kind")) if isinstance(one, dict) else "plain text" for one in documents)
@@ -58,6 +58,11 @@ def _manifest(definition: Any, namespace: str | None) -> dict[str, Any]:
     return {key: value for key, value in found[0].items() if key != "status"} | {"metadata": own}
 
 
+def _items(document: Any) -> list[Any]:
+    items = document.get("items") if isinstance(document, dict) and document.get("kind") == "List" else document
+    return items if isinstance(items, list) else [document]
+
+
 def _fit(manifest: dict[str, Any], read: Callable[[str], Cluster], api: Api | None) -> Fit:
     try:
         served = {**manifest, "apiVersion": _KINDS[manifest["kind"]].api_version}
@@ -70,6 +75,8 @@ def _fit(manifest: dict[str, Any], read: Callable[[str], Cluster], api: Api | No
     fit = assess(cluster, subject)
     if fit.cause == "invalid":
         return fit
+    dropped = (f"{field} is no field there, and counts for nothing" for field in dropped_fields(subject, manifest))
+    fit = msgspec.structs.replace(fit, unknown=(*fit.unknown, *dropped))
     answer = _dry_run(api, subject, manifest) if api else None
     if isinstance(answer, Refusal):
         return refused(fit, answer)
@@ -114,7 +121,7 @@ def _lines(manifest: Mapping[str, Any], fit: Fit) -> Iterator[str]:
     if fit.rollout and fit.rollout.surge and not fit.rollout.surge_fits:
         outcome = "it goes on more slowly" if fit.rollout.can_proceed else "it would be stuck"
         yield f"A rolling update's surge of {counted(fit.rollout.surge, 'pod')} does not fit; {outcome}."
-    yield from (f"Not modelled: {doubt}." for doubt in fit.unknown)
+    yield from (f"Not modelled: {doubt.rstrip('.')}." for doubt in fit.unknown)
     if absent := [gap.kind for gap in fit.gaps if gap.cause == "absent"]:
         yield f"Not in the dump, so taken to be none: {', '.join(absent)}."
     yield from (f"Not seen: {gap.detail}" for gap in fit.gaps if gap.cause != "absent")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..._model.pods import Pod
@@ -11,6 +11,7 @@ from ..._model.workloads import CronJob, DaemonSet, Deployment, Job, Replication
 from .refusal import Refusal, invalid
 from .valid_pod import Problems, label_problems, name_problems, one_of, selector_problems, spec_problems
 
+_POD_FIELDS = ("nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "priorityClassName", "resources")
 _PERCENT = re.compile(r"[0-9]{1,9}%")
 
 
@@ -51,6 +52,19 @@ def definition_problems(subject: Pod | Workload, manifest: Mapping[str, Any]) ->
         *_unmodelled(template.get("spec") or {}, [*claims, *(volume.name for volume in pod.spec.volumes)]),
     ):
         yield in_template(subject, problem)
+
+
+def dropped_fields(subject: Pod | Workload, manifest: Mapping[str, Any]) -> Iterator[str]:
+    """Misplaced or misspelt fields that would change the answer. Unless asked to be strict, a server drops them."""
+    path, template = template_path(subject), template_of(subject, manifest)
+    if path:
+        yield from (f"spec.{name}" for name in _POD_FIELDS if name in (manifest.get("spec") or {}))
+    for group in ("containers", "initContainers"):
+        for index, container in enumerate((template.get("spec") or {}).get(group) or ()):
+            strays = [name for name in ("requests", "limits", "resource") if name in container]
+            keys = container.get("resources") or ()
+            strays += [f"resources.{key}" for key in keys if key not in ("requests", "limits", "claims")]
+            yield from (".".join((*path, "spec", f"{group}[{index}]", name)) for name in strays)
 
 
 def _workload(workload: Workload, manifest: Mapping[str, Any]) -> Problems:

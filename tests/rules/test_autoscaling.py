@@ -1,5 +1,6 @@
 import pytest
 from ansible_collections.headroom.k8s.plugins.module_utils._io.dumps import cluster_from_manifests
+from ansible_collections.headroom.k8s.plugins.module_utils._jobs.autoscale import answer_autoscale
 from ansible_collections.headroom.k8s.plugins.module_utils._model.cluster import Cluster, Gap
 from ansible_collections.headroom.k8s.plugins.module_utils._model.errors import HeadroomError, InputError
 from ansible_collections.headroom.k8s.plugins.module_utils._rules.autoscaling.formula import (
@@ -200,3 +201,47 @@ def test_forbidden_hpas_are_an_error_not_an_empty_list():
 def test_bad_questions(options, message):
     with pytest.raises(InputError, match=message):
         outlook(*web(), make.hpa("web"), **options)
+
+
+@pytest.mark.parametrize(
+    ("used", "status", "expected"),
+    [
+        ("200m", {}, 6),
+        ("300m", {"observedGeneration": 1, "replicas": 2}, 5),
+        ("600m", {"observedGeneration": 1}, 0),  # others have filled the quota
+        (None, {}, 6),
+    ],
+)
+def test_a_dump_without_pods_does_not_charge_the_replicas_twice(used, status, expected):
+    hard = {"requests.cpu": "600m"}
+    quota = make.quota(hard) | ({"status": {"hard": hard, "used": {"requests.cpu": used}}} if used else {})
+    entry = one(make.workload("web", 2) | {"status": status}, make.hpa("web"), quota)
+    assert (entry.reachable_replicas, entry.limited_by) == (expected, "quota")
+
+
+def test_a_dump_without_nodes_still_gives_the_bound_of_the_quota():
+    cluster = cluster_from_manifests([make.workload("web", 2), make.hpa("web"), make.quota({"pods": "6"})])
+    answer = answer_autoscale(cluster, Question())
+    assert answer["autoscalers"][0].reachable_replicas is None
+    assert "at most 6 of 10 (quota budget" in answer["autoscalers"][0].limit_detail
+    assert not any(line.endswith("..") for line in answer["lines"])
+    assert "taken to be none: " in answer["lines"][-1]
+
+
+def test_the_status_of_autoscaling_v1_is_a_reading():
+    status = {"currentReplicas": 2, "currentCPUUtilizationPercentage": 100}
+    old = make.hpa("web", targetCPUUtilizationPercentage=50) | {"apiVersion": "autoscaling/v1", "status": status}
+    assert one(*web(), old).desired_replicas == 4
+
+
+def test_pods_without_status_count_as_ready_for_a_shared_metric():
+    queue = {"type": "External", "external": {"metric": {"name": "queue"}, "target": {"type": "Value", "value": "10"}}}
+    plain = [{key: value for key, value in each.items() if key != "status"} for each in web()]
+    assert one(*plain, make.hpa("web", queue), load={"queue": 20}).desired_replicas == 4
+
+
+def test_the_metrics_of_another_namespace_do_not_hide_the_status():
+    reading = {"type": "Resource", "resource": {"name": "cpu", "current": {"averageUtilization": 100}}}
+    hpa = make.hpa("web", make.utilization(50)) | {"status": {"currentReplicas": 2, "currentMetrics": [reading]}}
+    elsewhere = make.manifest("metrics.k8s.io/v1beta1", "PodMetrics", "db-0", "other")
+    assert one(*web(), hpa, elsewhere).desired_replicas == 4

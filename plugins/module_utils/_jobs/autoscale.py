@@ -12,6 +12,7 @@ from .._rules.ownership import node_autoscalers
 from .._rules.scheduling.state import Placement
 
 MOST_ROWS = 50
+_DECIDING = ("Pod", "ResourceQuota", "LimitRange")
 
 
 def answer_autoscale(cluster: Cluster, question: Question) -> dict[str, Any]:
@@ -34,6 +35,9 @@ def _lines(cluster: Cluster, outlook: Outlook) -> Iterator[str]:
         yield f"The {counted(each.autoscalers, 'HPA')} of tenant {each.tenant} cannot all peak together: {each.detail}."
     if any(each.limited_by == "cluster" for each in outlook.tenants) and (growers := node_autoscalers(cluster)):
         yield f"Room is counted on the current nodes; {some(sorted(growers))} may add more."
+    absent = [gap.kind for gap in cluster.gaps if gap.cause == "absent" and gap.kind in _DECIDING]
+    if shown and absent:
+        yield f"Not in the dump, so taken to be none: {', '.join(absent)}."
     yield from (f"Not seen: {gap.detail}" for gap in cluster.gaps if gap.cause != "absent")
 
 

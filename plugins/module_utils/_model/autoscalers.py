@@ -84,6 +84,15 @@ class AutoscalerStatus(Wire, frozen=True):
     current_metrics: tuple[Metric, ...] | None = None
     last_scale_time: datetime | None = None
     conditions: tuple[Condition, ...] = ()
+    current_cpu_utilization_percentage: int | None = field(default=None, name="currentCPUUtilizationPercentage")
+
+    @property
+    def readings(self) -> tuple[Metric, ...]:
+        """autoscaling/v1 reports CPU alone."""
+        if self.current_cpu_utilization_percentage is None:
+            return self.current_metrics or ()
+        current = MetricValue(average_utilization=self.current_cpu_utilization_percentage)
+        return (Metric("Resource", resource=MetricSource("cpu", current=current)),)
 
 
 class HorizontalPodAutoscaler(KubeObject, frozen=True):

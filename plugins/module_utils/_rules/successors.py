@@ -1,9 +1,10 @@
-"""The pod that a controller would make in place of, or beside, one that exists."""
+"""The pods that a controller has, and the one that it would make in place of, or beside, them."""
 
 from __future__ import annotations
 
 from .._model.cluster import Cluster, Owner
 from .._model.libraries import msgspec
+from .._model.meta import find_condition
 from .._model.pods import Pod
 from .._model.workloads import StatefulSet, Workload
 
@@ -12,6 +13,12 @@ def controller_of(cluster: Cluster, pod: Pod) -> Workload | None:
     """The direct one: a ReplicaSet, not its Deployment."""
     reference = pod.controller
     return cluster.find_workload(Owner(pod.namespace, reference.kind, reference.name)) if reference else None
+
+
+def is_serving(pod: Pod) -> bool:
+    """Ready. A manifest has no conditions, so there a pod that has a node is taken to be."""
+    ready = find_condition(pod.status.conditions, "Ready")
+    return pod.holds_room and pod.status.phase != "Pending" and (ready is None or ready.status == "True")
 
 
 def copy_of(pod: Pod) -> Pod:

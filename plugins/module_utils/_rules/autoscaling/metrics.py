@@ -11,6 +11,7 @@ from ..._model.errors import InputError
 from ..._model.libraries import Record, msgspec
 from ..._model.quantity import approximately, to_milli
 from ..._model.text import some
+from ..successors import is_serving
 from .formula import Sample, Target, replicas_for_ratio, replicas_for_sample, tolerance_of
 from .load import Load
 from .samples import counts, lacking_request, measure, request_of
@@ -65,7 +66,7 @@ def _sample(
         return _supposed(scaled, source, load), "load"
     sample: Sample | None = None
     origin: Origin = "hpa_status"
-    if source.name and not cluster.hides(PodMetrics, scaled.hpa.namespace) and _has_metrics(cluster) and scaled.pods:
+    if source.name and scaled.pods and _has_metrics(cluster, scaled.hpa.namespace, reported):
         sample = measure(cluster, scaled.pods, source, lambda pod: request_of(pod, source) if relative else 1)
         origin = "metrics_api"
     elif reported and (level := reported.average_utilization if relative else reported.average_value) is not None:
@@ -75,9 +76,12 @@ def _sample(
     return sample, origin
 
 
-def _has_metrics(cluster: Cluster) -> bool:
+def _has_metrics(cluster: Cluster, namespace: str, reported: MetricValue | None) -> bool:
+    """A dump may hold the metrics of other namespaces only, while the controller had a reading of this one."""
     gap = cluster.gap(PodMetrics)
-    return gap is None or gap.cause != "absent"
+    if cluster.hides(PodMetrics, namespace) or (gap and gap.cause == "absent"):
+        return False
+    return reported is None or bool(cluster.within(PodMetrics, namespace))
 
 
 def _from_status(scaled: Scaled, level: int) -> Sample:
@@ -124,7 +128,7 @@ def _judge_shared(
     elif per_pod:
         replicas = current if tolerance.covers(total / (target.value * current)) else math.ceil(total / target.value)
     else:
-        ready = sum(pod.ready for pod in scaled.pods) if scaled.pods else current
+        ready = sum(map(is_serving, scaled.pods)) if scaled.pods else current
         replicas = replicas_for_ratio(total / target.value, ready, current, tolerance)
     level = _shown(metric, target, math.ceil(total / max(1, current) if per_pod else total))
     return MetricOutlook(blank.name, blank.target, level, replicas, "load" if load else "hpa_status")
@@ -133,7 +137,7 @@ def _judge_shared(
 def _reported(scaled: Scaled, position: int) -> MetricValue | None:
     """The controller lists its readings in the order of the spec, but the spec may have changed since."""
     wanted = scaled.hpa.spec.effective_metrics[position]
-    readings = scaled.hpa.status.current_metrics or ()
+    readings = scaled.hpa.status.readings
     for reading in (*readings[position : position + 1], *readings):
         if (reading.type, name_of(reading), reading.source.container) == (
             wanted.type,

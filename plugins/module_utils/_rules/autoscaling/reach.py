@@ -6,6 +6,7 @@ import itertools
 from collections import Counter
 from collections.abc import Sequence
 
+from ..._model.cluster import Cluster
 from ..._model.libraries import Record
 from ..._model.pods import Pod
 from ..._model.quantity import approximately
@@ -39,17 +40,18 @@ class _Growth(Record, frozen=True):
 def reach_of(placement: Placement, scaled: Scaled) -> Reach:
     if hidden := unreadable(placement.cluster, scaled):
         return Reach(None, None, hidden)
-    growth = _growth(scaled)
+    growth = _growth(placement.cluster, scaled)
     if growth is None:
         return Reach(None, None, f"{scaled.owner.kind} {scaled.owner.name} and its pods were not found")
-    if unknown := schedule(placement, growth.admission.pod, among=frozenset()).unknown:
-        return Reach(None, None, unknown[0])
     admission, most = growth.admission, growth.most
     by_quota = most if admission.room is None else growth.created + admission.room
     limited_by, detail = "quota", _describe(admission.tightest) if admission.tightest else ""
     if admission.cause not in (None, "quota_exceeded"):
         by_quota, detail = growth.created, admission.message or ""
         limited_by = "quota" if admission.cause == "quota_requires_value" else str(admission.cause)
+    if unknown := schedule(placement, admission.pod, among=frozenset()).unknown:
+        bound = f"admission allows at most {by_quota} of {most} ({detail}), and " if by_quota < most else ""
+        return Reach(None, None, bound + unknown[0].removesuffix("."))
     by_nodes = growth.placed + _count(placement, admission.pod, max(0, min(most, by_quota) - growth.placed))
     if by_nodes < min(most, by_quota):
         return Reach(by_nodes, "cluster", _why_no_more(placement, admission.pod, by_nodes - growth.placed))
@@ -58,7 +60,7 @@ def reach_of(placement: Placement, scaled: Scaled) -> Reach:
 
 def joint_limit(placement: Placement, members: Sequence[Scaled]) -> tuple[str, str] | None:
     """What runs out when all of them stand at maxReplicas at once, and how. For HPAs that each can, alone."""
-    growths = [growth for growth in map(_growth, members) if growth]
+    growths = [growth for scaled in members if (growth := _growth(placement.cluster, scaled))]
     wanted: Counter[tuple[str, str, str]] = Counter()
     for growth in growths:
         for charge in growth.admission.charges:
@@ -73,10 +75,17 @@ def joint_limit(placement: Placement, members: Sequence[Scaled]) -> tuple[str, s
     return ("cluster", f"{counted(short, 'pod')} would find no room on the current nodes") if short else None
 
 
-def _growth(scaled: Scaled) -> _Growth | None:
+def _growth(cluster: Cluster, scaled: Scaled) -> _Growth | None:
+    if scaled.admission is None:
+        return None
     live = [pod for pod in scaled.pods if not pod.finished and not pod.terminating]
-    placed = sum(pod.holds_room for pod in live)
-    return _Growth(scaled.admission, len(live), placed, scaled.hpa.spec.max_replicas) if scaled.admission else None
+    created = len(live)
+    if not cluster.pods and scaled.workload:
+        # In a dump without pods, a quota's status still counts the replicas that exist.
+        status = scaled.workload.status
+        replicas = status.replicas if status.observed_generation else status.replicas or scaled.current
+        created = min([replicas, *(charge.used // charge.requested for charge in scaled.admission.charges)])
+    return _Growth(scaled.admission, created, sum(pod.holds_room for pod in live), scaled.hpa.spec.max_replicas)
 
 
 def _count(placement: Placement, pod: Pod, most: int) -> int:

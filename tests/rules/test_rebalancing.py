@@ -257,3 +257,27 @@ def test_a_node_that_is_being_removed_is_no_destination():
 def test_a_large_cluster_s_prediction_is_marked_inexact():
     [move] = plan(TAINTED[0], *(make.node(f"n{number}") for number in range(120)), *single()).moves
     assert not move.exact
+
+
+@pytest.mark.parametrize(
+    ("spec", "moves"), [({"maxUnavailable": 1}, 5), ({"minAvailable": 9}, 5), ({"minAvailable": 10}, 0)]
+)
+def test_a_budget_counts_pods_without_status_as_healthy(spec, moves):
+    plain = [{key: value for key, value in each.items() if key != "status"} for each in SKEWED]
+    assert len(plan(*NODES, *plain, make.budget("web", **spec)).moves) == moves
+
+
+def test_arguments_under_a_misspelt_plugin_are_refused():
+    policy = make.policy(RemoveDuplicates={})
+    configs = policy["profiles"][0]["pluginConfig"]
+    configs.append({"name": "PodLifeTime", "args": {"maxPodLifeTimeSeconds": 60}})
+    assert plan(*NODES, *SKEWED, policy=policy).moves
+    configs.append({"name": "DefaultEvicter", "args": {"ignorePvcPods": True}})
+    with pytest.raises(HeadroomError, match="DefaultEvicter"):
+        plan(*NODES, *SKEWED, policy=policy)
+
+
+def test_when_no_thresholds_help_it_says_what_holds_the_pods():
+    pods = make.running("web", {"a": 9, "b": 1}, volumes=[{"name": "scratch", "emptyDir": {}}])
+    result = plan(*NODES, *pods, policy=low({"cpu": 20}, {"cpu": 50}))
+    assert "9 local_storage" in about(result, "no_thresholds_help")[0].detail

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .meta import Condition, KubeObject, Wire, holds
+from .meta import Condition, KubeObject, Wire, find_condition, holds
 from .placement import Taint
 from .pods import ResourceList
 from .resources import Resources, parse_resources
@@ -48,3 +48,8 @@ class Node(KubeObject, frozen=True):
     @property
     def ready(self) -> bool:
         return holds(self.status.conditions, "Ready")
+
+    @property
+    def presumed_ready(self) -> bool:
+        """A manifest has no conditions."""
+        return self.ready or find_condition(self.status.conditions, "Ready") is None

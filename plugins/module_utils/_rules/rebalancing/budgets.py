@@ -6,7 +6,7 @@ from ..._model.cluster import Cluster
 from ..._model.pods import Pod
 from ..._model.policies import PodDisruptionBudget
 from ..rollout import scaled_count
-from ..successors import controller_of
+from ..successors import controller_of, is_serving
 
 
 def budgets_of(cluster: Cluster, pod: Pod) -> list[PodDisruptionBudget]:
@@ -18,7 +18,7 @@ def allows_disruption(cluster: Cluster, budget: PodDisruptionBudget) -> bool:
     if budget.status is not None:
         return budget.status.disruptions_allowed > 0
     pods = [pod for pod in cluster.within(Pod, budget.namespace) if _selects(budget, pod) and not pod.finished]
-    healthy = sum(pod.ready and not pod.terminating for pod in pods)
+    healthy = sum(is_serving(pod) and not pod.terminating for pod in pods)
     scales = {(owner.kind, owner.name): owner.wanted for pod in pods if (owner := controller_of(cluster, pod))}
     expected, spec = max(len(pods), sum(scales.values())), budget.spec
     if spec.max_unavailable is not None:

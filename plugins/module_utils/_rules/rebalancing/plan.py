@@ -15,7 +15,7 @@ from ..._model.policies import PodDisruptionBudget
 from ..._model.text import counted
 from ..._model.workloads import Service
 from ..scheduling.state import Placement
-from .planner import Planner, as_planned
+from .planner import Planner, Proposal, as_planned
 from .policy import Percentages, Policy, default_policy
 from .prediction import Vet
 from .records import History, Move, WhyNot
@@ -84,10 +84,12 @@ def _why_nothing(planner: Planner) -> Iterator[WhyNot]:
 
 def _suggestion(planner: Planner, place: int, strategy: Utilization) -> WhyNot:
     """Only thresholds that have been tried, and move a pod."""
+    reasons: dict[tuple[str | None, str | None], str] = {}
     for arguments in strategy.alternatives():
         trial = Utilization(planner.placement, arguments, planner.nodes, set())
-        if proposal := planner.first_move_of(trial, planner.protections[place]):
-            low, high, move = arguments.thresholds, arguments.target_thresholds, proposal.move
+        outcome = planner.first_move_of(trial, planner.protections[place])
+        if isinstance(outcome, Proposal):
+            low, high, move = arguments.thresholds, arguments.target_thresholds, outcome.move
             fewer = arguments.number_of_nodes != strategy.arguments.number_of_nodes
             detail = (
                 f"These would work: thresholds {_listed(low)}; targetThresholds {_listed(high)}"
@@ -103,7 +105,10 @@ def _suggestion(planner: Planner, place: int, strategy: Utilization) -> WhyNot:
                 target_thresholds=high,
                 number_of_nodes=arguments.number_of_nodes,
             )
+        reasons |= {(entry.namespace, entry.pod): entry.reason for entry in outcome}
     detail = f"Thresholds nearer the mean of the {counted(len(planner.nodes), 'node')} would move no pod either."
+    if counts := sorted(Counter(reasons.values()).items()):
+        detail += f" They would leave alone: {', '.join(f'{count} {reason}' for reason, count in counts)}."
     return WhyNot(strategy.name, "no_thresholds_help", detail)
 
 

@@ -7,8 +7,6 @@ from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 from ..._model.libraries import msgspec
-from ..._model.meta import find_condition
-from ..._model.nodes import Node
 from ..._model.pods import Pod
 from ..._model.text import counted
 from ..ownership import is_being_removed
@@ -53,7 +51,7 @@ class Planner:
         self.placement, self.policy, self.history = placement, policy, history
         self.cluster = placement.cluster
         self.cap = max_moves if policy.most_in_total is None else min(max_moves, policy.most_in_total)
-        ready = [node for node in self.cluster.nodes if _is_ready(node)]
+        ready = [node for node in self.cluster.nodes if node.presumed_ready]
         self._destinations = {node.name for node in ready if not is_being_removed(node)}
         self.nodes = {node.name for node in ready if policy.nodes.matches(node.labels)}
         self.strategies = [self._strategy(place, step) for place, step in enumerate(policy.steps)]
@@ -80,12 +78,12 @@ class Planner:
             if len(self.history.moves) == before:
                 return
 
-    def first_move_of(self, strategy: Strategy[Any], protections: Protections) -> Proposal | None:
-        """Of a strategy that is not in the policy. It leaves no trace in the run's reasons."""
+    def first_move_of(self, strategy: Strategy[Any], protections: Protections) -> Proposal | list[WhyNot]:
+        """Of a strategy that is not in the policy, or else why its pods stay. The run's reasons are left alone."""
         kept = self.stayed, self.cut_short
         self.stayed, self.cut_short = {}, []
         try:
-            return next(self._turn(strategy, protections), None)
+            return next(self._turn(strategy, protections), None) or list(self.stayed.values())
         finally:
             self.stayed, self.cut_short = kept
 
@@ -193,8 +191,3 @@ def as_planned(proposal: Proposal) -> Pod:
     pod = proposal.prediction.replacement
     metadata = msgspec.structs.replace(pod.metadata, name=proposal.pod.name)
     return Pod(metadata, msgspec.structs.replace(pod.spec, node_name=proposal.move.to))
-
-
-def _is_ready(node: Node) -> bool:
-    """A manifest has no conditions."""
-    return node.ready or find_condition(node.status.conditions, "Ready") is None

@@ -16,6 +16,8 @@ EVICTOR = "DefaultEvictor"
 MAX_DEPTH = 20
 MAX_STEPS = 100
 _ARGUMENTS = {kind.strategy: kind for kind in Arguments.__subclasses__()}
+# The descheduler's other plugins. A policy may hold their arguments as long as it does not enable them.
+_OTHER_PLUGINS = ("HighNodeUtilization", "PodLifeTime", "RemoveFailedPods", "RemovePodsHavingTooManyRestarts")
 _OLD_GROUPS = {"LowNodeUtilization": "nodeResourceUtilizationThresholds", "RemoveDuplicates": "removeDuplicates"}
 
 
@@ -96,6 +98,10 @@ class _Profile(Strict, frozen=True):
     def __post_init__(self) -> None:
         if len({config.name for config in self.configs}) < len(self.configs):
             raise ValueError("pluginConfig names a plugin twice")
+        for config in self.configs:
+            # Under a misspelt name, the arguments that protect pods would be dropped unseen.
+            if config.name not in (EVICTOR, *_ARGUMENTS, *_OTHER_PLUGINS):
+                raise ValueError(f"pluginConfig names {config.name[:80]}, which is no plugin of the descheduler")
 
     def args_of(self, plugin: str) -> dict[str, Any]:
         given = next((config.args for config in self.configs if config.name == plugin), {})

@@ -14,7 +14,7 @@ from ..._model.pods import Pod
 from ..._model.policies import LimitRange, PodDisruptionBudget, PriorityClass, ResourceQuota
 from ..._model.text import some
 from ..._model.workloads import Deployment, ReplicaSet, ReplicationController, StatefulSet
-from ..successors import controller_of
+from ..successors import controller_of, is_serving
 from .budgets import allows_disruption, budgets_of
 from .policy import Evictor
 from .records import Obstacle
@@ -99,10 +99,9 @@ class Protections:
         for kind in _NEEDED:
             if cluster.hides(kind, pod.namespace):
                 yield "unknown", f"The {kind.plural} of its namespace could not be read."
-        ready = find_condition(pod.status.conditions, "Ready")
         if pod.terminating:
             yield "terminating", "It is terminating already."
-        if pod.status.phase == "Pending" or (ready and ready.status != "True"):
+        if not is_serving(pod):
             yield "not_ready", "It is not Ready, so its replacement may never be."
         key = pod.namespace, pod.controller
         if key not in self._workloads:

@@ -21,6 +21,7 @@
             report_dir: "{{ __report_dir | headroom.k8s.user_path(subfolder=__headroom_host) }}"
             title: "{{ title | default(__headroom_host) or omit }}"
             usage: "{{ usage | default('') | headroom.k8s.user_path or omit }}"
+            patch_dir: "{{ patch_dir | default('') | headroom.k8s.user_path(subfolder=__headroom_host) or omit }}"
             prometheus_ca_cert: "{{ prometheus_ca_cert | default('') | headroom.k8s.user_path or omit }}"
             activity: "{{ activity | headroom.k8s.user_path if __activity_is_file | bool else activity | default(omit) }}"
             timestamp_format: "{{ timestamp_format | default(omit) }}"

@@ -33,6 +33,9 @@ options:
   pool_label:
     description: The node label whose values are the node pools.
     type: str
+  patch_dir:
+    description: A folder for the right-sizing patches, as in M(headroom.k8s.rightsize_info).
+    type: path
 """
 
 EXAMPLES = r"""

@@ -6,8 +6,10 @@ import sys
 from decimal import Decimal
 
 import pytest
+from support import scaling as make
 from support.browser import chromium
 from support.running import ROOT, run
+from support.usage import Trace, write_usage
 
 MARKUP = "<script>alert(1)</script>{{7*7}}"
 TENANT = "platform.labhub.io/tenant"
@@ -152,6 +154,7 @@ def test_a_fleet_of_three_with_one_cluster_down(start_cluster, run_playbook, tmp
     folder = tmp_path / "report"
     statuses = {row["cluster"]: (row["status"], row["nodes"]) for row in rows(folder / "fleet.csv")}
     assert statuses == {"down": ("unreachable", ""), "eu/west": ("ok", "2"), "us": ("ok", "1")}
+    assert "unbounded_tenants" in rows(folder / "fleet.csv")[0]
     totals = json.loads((folder / "fleet.json").read_text())["totals"]
     assert (totals["nodes"], totals["cost"]) == (3, {"USD": 20})
     assert 'href="eu%252Fwest/report.html"' in (folder / "index.html").read_text()
@@ -169,3 +172,47 @@ def test_the_playbook_takes_paths_from_where_it_was_started(run_playbook, small,
     run_playbook("report", "-e", variables, cwd=tmp_path)
     costs = {row["tenant"]: Decimal(row["cost"]) for row in rows(tmp_path / "mine/cost.csv")}
     assert (round(costs["red"]), round(costs["blue"])) == (75, 25)
+
+
+def test_a_broken_autoscaler_is_an_action_and_an_unknown_reach_is_none(run_module, tmp_path):
+    sidecar = [make.container(cpu="100m"), make.container("proxy")]
+    web = make.running("web", {"a": 2}, kind="Deployment", containers=sidecar)
+    other = make.running("other", {"a": 1}, kind="Deployment", namespace="batch", schedulerName="volcano")
+    autoscalers = [make.hpa("web"), make.hpa("other", namespace="batch")]
+    options = dump(tmp_path, node("a"), *web, *other, *autoscalers, make.quota({"pods": "6"}))
+    run_module("report", options)
+    steps = [row["step"] for row in rows(options["report_dir"] / "actions.csv") if row["section"] == "autoscaling"]
+    assert [step.split(",")[0] for step in steps] == [
+        "Give every container a request",
+        "Raise the quota before the next peak.",
+    ]
+
+
+def test_a_dump_without_pods_has_promises_and_no_requests(run_module, tmp_path):
+    pooled = [make.node(name, labels={"pool": name}) for name in "ab"]
+    options = dump(tmp_path, *pooled, make.quota({"requests.cpu": "2"})) | {"pool_label": "pool"}
+    result = run_module("report", options)
+    assert (result["summary"]["promised"]["cpu_m"], result["summary"]["requested"]) == (2000, None)
+    assert rows(options["report_dir"] / "tenants.csv")[0]["requested_cpu_m"] == ""
+    page = (options["report_dir"] / "report.html").read_text()
+    assert "2 promised" in page
+    assert "0 requested" not in page
+    assert "CPU requested" not in page
+    fleet = run_module("fleet_report", {"reports": {"eu": result}, "report_dir": tmp_path})
+    assert (fleet["totals"]["nodes"], fleet["totals"]["requested"]) == (2, None)
+
+
+def test_a_node_without_conditions_is_not_called_unready(run_module, tmp_path):
+    down = make.node("b", conditions=[{"type": "Ready", "status": "Unknown"}])
+    options = dump(tmp_path, make.node("a"), down, pod("one", "red", "1", "a"))
+    run_module("report", options)
+    assert [row["state"] for row in rows(options["report_dir"] / "nodes.csv")] == ["Ready", "not Ready"]
+
+
+def test_the_playbook_writes_the_patches_of_right_sizing(run_playbook, tmp_path):
+    dump(tmp_path, node("a"), *make.running("web", {"a": 1}, kind="Deployment", cpu="2"))
+    write_usage(tmp_path / "usage.csv", [Trace("default", "web")])
+    run_playbook("report", "-e", "snapshot=dump.json usage=usage.csv patch_dir=patches", cwd=tmp_path)
+    report = json.loads((tmp_path / "report/report.json").read_text())
+    assert report["rightsizing"]["patches"] == [str(tmp_path / "patches/default_deployment_web.yaml")]
+    assert "200m" in (tmp_path / "patches/default_deployment_web.yaml").read_text()

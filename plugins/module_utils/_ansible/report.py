@@ -13,6 +13,7 @@ from .._model.errors import HeadroomError
 from .._model.kinds import ALL_KINDS
 from .._model.usage import NoUsageError
 from .cost import cost_spec, read_bill
+from .edge import optional_path
 from .source import read_source, source_spec
 from .usage import read_history, usage_spec
 
@@ -26,6 +27,7 @@ def report_spec() -> dict[str, dict[str, Any]]:
         "title": {"type": "str", "default": "Cluster report"},
         "simulated": {"type": "bool", "default": False},
         "pool_label": {"type": "str"},
+        "patch_dir": {"type": "path"},
     }
 
 
@@ -40,5 +42,7 @@ def run_report(options: Mapping[str, Any], *, check_mode: bool) -> dict[str, Any
     except NoUsageError as error:
         history, why = None, str(error)
     given = {name: options[name] for name in ("title", "simulated", "pool_label")}
-    report = gather(cluster, Inputs(**given, history=history, why_no_history=why, bill=bill))
+    patch_dir = optional_path(options["patch_dir"])
+    inputs = Inputs(**given, history=history, why_no_history=why, bill=bill, patch_dir=patch_dir)
+    report = gather(cluster, inputs, check_mode=check_mode)
     return write_report(report, Path(options["report_dir"]), check_mode=check_mode)

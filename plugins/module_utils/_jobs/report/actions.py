@@ -16,6 +16,12 @@ FIRST_CARDS = 6
 HIGH_OVERCOMMIT = 1.25
 _NAMES = {"cpu_m": "CPU", "memory_bytes": "memory"}
 _WORTH_A_CHANGE = {"cpu_m": 250, "memory_bytes": 0}
+_AUTOSCALER_STEPS = {
+    "no_request": "Give every container a request, or scale on one container with a ContainerResource metric.",
+    "ambiguous_selector": "Leave one autoscaler for these pods.",
+    "no_target": "Correct its scaleTargetRef, or delete it.",
+    "at_maximum": "Raise maxReplicas.",
+}
 
 
 class Action(Record, frozen=True):
@@ -86,13 +92,13 @@ def _autoscalers(report: Report) -> Iterator[Action]:
     short = set()
     for one in report.autoscaling.autoscalers:
         name = f"{one.namespace}/{one.name}"
+        for warning in one.warnings:
+            if step := _AUTOSCALER_STEPS.get(warning.cause):
+                yield Action(one.tenant, "at_risk", "autoscaling", f"Check the autoscaler {name}", warning.detail, step)
         if one.reachable_replicas is not None and one.reachable_replicas < one.max_replicas:
             short.add(one.tenant)
             what = f"{name} can scale to {one.reachable_replicas} of {one.max_replicas} replicas"
             yield Action(one.tenant, "at_risk", "autoscaling", what, one.limit_detail, _more_room(one.limited_by))
-        elif one.warnings:
-            warning = one.warnings[0]
-            yield Action(one.tenant, "at_risk", "autoscaling", f"Check the autoscaler {name}", warning.detail, "")
     for tenant in report.autoscaling.tenants:
         if tenant.can_peak_together is False and tenant.tenant not in short:
             what = f"Its {tenant.autoscalers} autoscalers cannot peak together"

@@ -18,7 +18,8 @@ from .tables import KEYS, as_csv
 
 PAGE = "index.html"
 _COLUMNS = (
-    "cluster status error nodes tenants findings actions allocatable.* promised.* requested.* used.* cost currency"
+    "cluster status error nodes tenants unbounded_tenants findings actions"
+    " allocatable.* promised.* requested.* used.* cost currency"
 )
 
 
@@ -79,6 +80,6 @@ def _totals(read: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         known = [one[name] for one in read if one[name] is not None]
         totals[name] = sum(known) if known else None
     for name in ("allocatable", "requested"):
-        known = [one[name] for one in read if one[name]]
+        known = [one[name] for one in read if one["requested"]]  # of the same clusters, so that they compare
         totals[name] = {key: sum(amount[key] for amount in known) for key in KEYS} if known else None
     return totals

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from datetime import datetime
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ..._model.autoscalers import HorizontalPodAutoscaler, PodMetrics
@@ -57,9 +58,10 @@ class Inputs(Record, frozen=True, kw_only=True):
     history: History | None
     why_no_history: str
     bill: Bill | None
+    patch_dir: Path | None
 
 
-def gather(cluster: Cluster, inputs: Inputs) -> Report:
+def gather(cluster: Cluster, inputs: Inputs, *, check_mode: bool) -> Report:
     history, bill = inputs.history, inputs.bill
     left_out: dict[str, str] = {}
 
@@ -85,7 +87,11 @@ def gather(cluster: Cluster, inputs: Inputs) -> Report:
         capacity=section("Capacity", lambda: _capacity(cluster, inputs.pool_label)),
         use=section("Use", lambda: _use(cluster, measured), f"There are no pod metrics. {no_use}"),
         nodes=section("Nodes", lambda: node_loads(placement)),
-        rightsizing=section("Right-sizing", lambda: answer_rightsize(measured, cluster) if measured else None, no_use),
+        rightsizing=section(
+            "Right-sizing",
+            lambda: answer_rightsize(measured, cluster, inputs.patch_dir, check_mode=check_mode) if measured else None,
+            no_use,
+        ),
         cost=section(
             "Cost",
             lambda: answer_cost(bill, history, cluster) if bill else None,
@@ -102,8 +108,12 @@ def gather(cluster: Cluster, inputs: Inputs) -> Report:
 
 
 def _capacity(cluster: Cluster, pool_label: str | None) -> dict[str, Any]:
-    answer = answer_capacity(cluster, pool_label)
-    return {key: value for key, value in answer.items() if key != "lines"}
+    answer = {key: value for key, value in answer_capacity(cluster, pool_label).items() if key != "lines"}
+    if cluster.gap(Pod):
+        # The promises hold without pods, but a chart of their requests would show an idle cluster.
+        for row in (answer, *answer["tenants"], *answer["pools"]):
+            row |= dict.fromkeys(row.keys() & {"requested", "pending"})
+    return answer
 
 
 def _autoscaling(cluster: Cluster, placement: Placement) -> Outlook:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -43,12 +44,14 @@ def write_report(report: Report, folder: Path, *, check_mode: bool) -> dict[str,
     files |= {"report.json": as_json(document), PAGE: page}
     changed = write_files(folder, files, check_mode)
     changed |= sum(_remove_stale(folder / name, check_mode) for name, text in tables.items() if text is None) > 0
+    changed |= bool(report.rightsizing and report.rightsizing.changed)
     paths = {"html": folder / PAGE, "json": folder / "report.json", "files": [folder / name for name in files]}
     return {"changed": changed, **paths, "summary": summary, "lines": _lines(report, actions, folder)}
 
 
 def as_json(document: object) -> bytes:
-    return msgspec.json.format(msgspec.json.Encoder(decimal_format="number").encode(document), indent=1) + b"\n"
+    encoder = msgspec.json.Encoder(enc_hook=os.fspath, decimal_format="number")
+    return msgspec.json.format(encoder.encode(document), indent=1) + b"\n"
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes], check_mode: bool) -> bool:

@@ -92,10 +92,10 @@ _PARTS = """
 {{ piece(class, value, scale) }}{% endfor %}</div>
 <small>{% if allocatable %}{{ allocatable | amount(key) }} allocatable · {% endif %}
 {% if promised is none %}no quota{% else %}{{ '≥ ' if row.get('unbounded_tenants') }}{{ promised | amount(key) }} promised{% endif %}
- · {{ requested | amount(key) }} requested{% if used is not none %} · {{ used | amount(key) }} used{% endif %}</small></div>
+{% if requested is not none %} · {{ requested | amount(key) }} requested{% endif %}{% if used is not none %} · {{ used | amount(key) }} used{% endif %}</small></div>
 {% endmacro %}
 {% macro balance(row) %}{% for key in ('cpu_m', 'memory_bytes') %}
-{{ layers(row, key, [row.allocatable[key], row.promised[key], row.requested[key]] | max, row.allocatable[key]) }}
+{{ layers(row, key, [row.allocatable[key], row.promised[key], (row.requested or {}).get(key, 0)] | max, row.allocatable[key]) }}
 {% endfor %}{% endmacro %}
 {% macro legend() %}<div class="legend"><span><i class="promised"></i>Promised by quota</span>
 <span><i class="requested"></i>Requested by placed pods</span><span><i class="used"></i>Used</span>

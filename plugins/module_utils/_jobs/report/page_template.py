@@ -24,7 +24,7 @@ REPORT = """
   else 'no workload is short of pods' if found.complete else 'not all workloads were seen',
   'down' if found.findings else 'saving' if found.complete else 'at_risk') }}
 {% endif %}
-{% if capacity %}{% for key, name in keys.items() %}
+{% if summary.requested %}{% for key, name in keys.items() %}
 {{ ui.tile(name ~ ' requested', summary.requested[key] | share(summary.allocatable[key]),
   'of ' ~ summary.allocatable[key] | amount(key) ~ (' cores' if key == 'cpu_m' else '')
   ~ ('; ' ~ summary.used[key] | share(summary.allocatable[key]) ~ ' is used' if key in (summary.used or {}) else '')) }}
@@ -63,7 +63,7 @@ REPORT = """
 <div class="row"><div>Pool {{ pool.pool }}<small>{{ pool.nodes | counted('node') }}</small></div>{{ ui.balance(dict(pool, used=none, unbounded_tenants=summary.unbounded_tenants)) }}</div>
 {% endcall %}{% endif %}
 {{ ui.head('Tenant', 'CPU, cores', 'Memory') }}
-{% set present = tenants | selectattr('requested') | list %}{% set scales = {} %}
+{% set present = tenants | selectattr('requested' if summary.requested else 'promised') | list %}{% set scales = {} %}
 {% for key in keys %}{% set sizes = [0] %}
 {% for row in present %}{% for side in (row.promised, row.requested, row.used) if side and side.get(key) %}{{ sizes.append(side[key]) or '' }}{% endfor %}{% endfor %}
 {{ scales.update({key: sizes | max}) or '' }}{% endfor %}

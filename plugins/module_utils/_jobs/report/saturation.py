@@ -38,7 +38,7 @@ def _load(placement: Placement, state: NodeState) -> NodeLoad:
     )
     return NodeLoad(
         name=node.name,
-        state="not Ready" if not node.ready else "cordoned" if node.spec.unschedulable else "Ready",
+        state="not Ready" if not node.presumed_ready else "cordoned" if node.spec.unschedulable else "Ready",
         pods=len(state.pods),
         fullest=round(max((requested[name] / size for name, size in allocatable.items() if size), default=0), 4),
         allocatable=amount(allocatable),

@@ -88,6 +88,7 @@ def test_tenant_alerts_pass_under_a_teams_own_label_and_thresholds(slo_rules):
     settings = {"quota_percent": 80, "overcommit": 2, "for": "0", "pending_for": "2m", "selector": 'cluster=~"eu-.*"'}
     result = slo_rules(tenant_alerts=True, tenant_alert_settings=settings, tenant_label="example.org/costCenter")
     assert result.get("alert_rules") == 3, result
+    assert "only tested" in result["lines"][-1]
     assert "label_example_org_cost_center" in result["groups"][0]["rules"][0]["expr"]
 
 

@@ -56,6 +56,8 @@ def publish_rules(tested: Sequence[GeneratedGroup], outputs: Outputs, *, check_m
     if target:
         outcome = "would hold" if check_mode else "was read back, and holds"
         lines += [f"{target} {outcome} the {counted(len(groups), 'tested group')}.", STORED_ONLY]
+    if not dest and not target:
+        lines.append("The rules were only tested. Set `dest` to write them, or `namespace` to deploy them.")
     return {
         **_changes(diffs),
         "groups": groups,

@@ -191,6 +191,10 @@ INCIDENTS = {
         [event("PodSet/web", "FailedCreate", QUOTA_REFUSAL)],
         "PodSet admission quota_exceeded 1",
     ),
+    "a new pod on a node that does not exist": lambda: (
+        [pod("web", {"phase": "Pending"}, spec={"nodeName": "ghost"}, age=5)],
+        "Pod runtime container_creating 1",
+    ),
     "a set under a custom owner": lambda: (
         [quota({"pods": 0}), workload("ReplicaSet", "web", 2, owner="Rollout/web")],
         "Rollout admission quota_exceeded 2",
@@ -445,3 +449,9 @@ def test_a_scope_narrows_the_findings_and_a_misspelt_one_is_an_error():
     for scope in ({"tenant": "glod"}, {"namespace": "bleu"}):
         with pytest.raises(InputError, match=next(iter(scope.values()))):
             triaged(objects, **scope)
+
+
+def test_a_dump_that_left_out_its_pods_owners_is_no_all_clear():
+    stored = running("web-5d8f-x", "a", owner="ReplicaSet/web-5d8f", labels=HASHED, meta={"uid": "1"})
+    assert not triaged(node("a"), stored).summary.all_clear
+    assert triaged(node("a"), stored, workload("Deployment", "web")).summary.all_clear

@@ -21,6 +21,7 @@ from .._model.workloads import Workload
 from .._rules.admission.refusal import Refusal, invalid
 from .._rules.admission.valid_definition import definition_problems, dropped_fields, in_template, template_of
 from .._rules.fit import Fit, assess, refused
+from .._rules.triage.screen import gap_lines
 
 _KINDS = {name: kind for name, kind in KIND_NAMED.items() if issubclass(kind, Pod | Workload)}
 _ENFORCE_LABEL = "pod-security.kubernetes.io/enforce"
@@ -124,4 +125,4 @@ def _lines(manifest: Mapping[str, Any], fit: Fit) -> Iterator[str]:
     yield from (f"Not modelled: {doubt.rstrip('.')}." for doubt in fit.unknown)
     if absent := [gap.kind for gap in fit.gaps if gap.cause == "absent"]:
         yield f"Not in the dump, so taken to be none: {', '.join(absent)}."
-    yield from (f"Not seen: {gap.detail}" for gap in fit.gaps if gap.cause != "absent")
+    yield from gap_lines([gap for gap in fit.gaps if gap.cause != "absent"])

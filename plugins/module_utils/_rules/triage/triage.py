@@ -52,7 +52,7 @@ def triage(cluster: Cluster, scope: Scope | None = None, throttling: Throttling 
             findings += own
             starting += not own
     findings.sort(key=_worst_first)
-    complete = _saw_all_workloads(cluster, scope)
+    complete = _saw_all_workloads(cluster, scope) and not _lacks_their_kind(cluster, tops)
     summary = Summary(
         findings=len(findings),
         pods=sum(finding.pods for finding in findings),
@@ -175,3 +175,9 @@ def _saw_all_workloads(cluster: Cluster, scope: Scope) -> bool:
     gap = cluster.gap(Pod)
     hidden = any(cluster.hides(kind, scope.namespace) for kind in PODS_AND_WORKLOADS)
     return not hidden and not (gap and gap.cause == "absent")
+
+
+def _lacks_their_kind(cluster: Cluster, tops: Sequence[Family]) -> bool:
+    """A stored pod whose owner's kind is not in the dump proves it left out, and with it those that have no pod."""
+    absent = {gap.kind for gap in cluster.gaps if gap.cause == "absent"}
+    return any(top.key[1] in absent and any(pod.metadata.uid for pod in top.pods) for top in tops)

@@ -61,6 +61,10 @@ def _is_finishing(pod: Pod) -> bool:
 
 
 def _not_started(scene: Scene, pod: Pod) -> Diagnosis:
+    node = pod.spec.node_name
+    # Such a pod is collected and made again within a minute or so, and would pass for starting forever.
+    if scene.sees_nodes and node not in scene.placement.nodes and not pod.status.start_time:
+        return Diagnosis("container_creating", f"It is bound to node {node}, which does not exist.")
     scheduled = find_condition(pod.status.conditions, "PodScheduled")
     steps = [
         status.state.terminated.finished_at for status in pod.status.init_container_statuses if status.state.terminated
@@ -77,9 +81,6 @@ def _not_started(scene: Scene, pod: Pod) -> Diagnosis:
         return STARTING
     if running:
         return Diagnosis("not_ready", f"Init container {running[-1]} has not finished.")
-    node = pod.spec.node_name
-    if scene.sees_nodes and node not in scene.placement.nodes:
-        return Diagnosis("container_creating", f"It is bound to node {node}, which does not exist.")
     warning = complaint or next((event for event in events if event.type == "Warning"), None)
     why = f" ({warning.reason})" if warning else ""
     return Diagnosis(

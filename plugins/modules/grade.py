@@ -9,6 +9,7 @@ version_added: 0.1.0
 author: The headroom.k8s maintainers (!UNKNOWN)
 description:
   - Reads and judges. It changes no file in O(lab_dir) and no object; admission is asked by server-side dry runs.
+  - It gives the cluster up to 10 seconds for what may come right by itself, such as pods that are starting.
   - The task succeeds whatever the grade is; see RV(passed). It fails when the cluster cannot be read.
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options

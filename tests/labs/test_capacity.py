@@ -35,6 +35,10 @@ def lab(start_cluster, tmp_path_factory):
     lab.run("submit", "defaults")
 
     lab.write("qos.json", {"new": "Burstable", "memory_only": "Guaranteed"})
+    typed_in = resized(lab.read("new-pod.json"), {"requests": sizes["defaultRequest"], "limits": sizes["default"]})
+    kubectl("create", "-f", "-", stdin=json.dumps(typed_in))
+    assert "its own manifest" in lab.attempt("submit", "qos")
+    kubectl("delete", "pod", "new", "-n", "cnpe-cap-defaults")
     assert "qos.json: memory_only" in lab.attempt("submit", "qos")
     lab.write("qos.json", {"new": "Burstable", "memory_only": "Burstable"})
     lab.run("submit", "qos")
@@ -51,8 +55,10 @@ def lab(start_cluster, tmp_path_factory):
     assert "wanted_cpu" in lab.attempt("submit", "pending")
     assert lab.read("oversized-pod.json") == starter
     five = {"cpu": "5000m", "memory": "32Mi"}
-    kubectl("apply", "-f", lab.write("oversized-pod.json", resized(starter, {"requests": five, "limits": five})))
+    kubectl("apply", "-f", "-", stdin=json.dumps(resized(starter, {"requests": five, "limits": five})))
+    uid = lab.cluster.get("pod", "too-large", *SCHEDULE)["metadata"]["uid"]
     lab.run("submit", "pending")
+    assert (lab.read("pending.json")["pod"]["uid"], lab.read("oversized-pod.json")) == (uid, starter)
 
     small = {"requests": {"cpu": "25m", "memory": "32Mi"}, "limits": {"cpu": "0.025", "memory": "64Mi"}}
     kubectl("delete", "pod", "too-large", *SCHEDULE)
@@ -174,6 +180,18 @@ def test_other_security_settings_are_no_recovery(lab):
     pod["spec"]["containers"][0]["securityContext"]["readOnlyRootFilesystem"] = False
     with lab.edited("recovery-pod.json", pod):
         assert "security settings" in lab.attempt("submit", "recovered")
+
+
+def test_an_edited_starter_is_judged(lab):
+    with lab.edited("oversized-pod.json", resized(lab.read("oversized-pod.json"), {"requests": {"cpu": "2"}})):
+        assert "oversized-pod.json: CPU" in lab.causes("pending")
+
+
+def test_a_reset_from_inside_the_folder_is_refused(lab, monkeypatch):
+    before = lab.files(), lab.objects()
+    monkeypatch.chdir(lab.dir)
+    assert "Run it from outside" in lab.attempt("solve", "before", reset=True)
+    assert (lab.files(), lab.objects()) == before
 
 
 def test_a_recreated_initial_pod_fails_until_the_lab_is_reset(lab):

@@ -11,12 +11,13 @@ from .._io.files import write_atomic
 from .._model.errors import InputError
 from .._model.libraries import Record
 from .._model.text import table
-from .checks import Check, explain, status_of
+from .checks import Check, explain, gather, status_of, worth_waiting
 from .judging import lack_of, step_checks
 from .lab import Step
-from .stepping import all_facts
+from .stepping import all_facts, settle
 from .view import View
 
+PATIENCE_SECONDS = 10
 VIRTUAL = "The nodes are virtual: Running proves placement, not that a process ran."
 
 
@@ -34,7 +35,7 @@ def grade(view: View, tags: Sequence[str], junit: Path | None, *, check_mode: bo
     if junit and junit.resolve().is_relative_to(view.folder.path.resolve()):
         raise InputError(f"The JUnit report must go outside lab_dir, which grading never changes: {junit}.")
     lacks = {step.name: lack_of(view, step) for step in steps}
-    checks = {step.name: [] if lacks[step.name] else step_checks(view, step) for step in steps}
+    checks = _judge(view, steps, lacks)
     results = {name: "skipped" if lacks[name] else _result(found) for name, found in checks.items()}
     graded = [row for name in checks for row in _rows(name, checks[name], lacks[name])]
     outcomes = list(results.values())
@@ -50,6 +51,20 @@ def grade(view: View, tags: Sequence[str], junit: Path | None, *, check_mode: bo
         "lines": [*_table(view, steps, results), *_details(view, steps, checks, lacks), "", summary],
         "ansible_facts": all_facts(view),
     }
+
+
+def _judge(view: View, steps: Sequence[Step], lacks: dict[str, str | None]) -> dict[str, list[Check]]:
+    """A grade straight after kubectl must not fail a step that the controllers are about to complete."""
+
+    def judged(now: View) -> dict[str, list[Check]]:
+        return {step.name: [] if lacks[step.name] else step_checks(now, step) for step in steps}
+
+    checks = judged(view)
+    moving = [step for step in steps if worth_waiting(checks[step.name]) and worth_waiting(gather(step.check, view))]
+    if not moving:
+        return checks
+    settle(lambda: [check for step in moving for check in gather(step.check, view.again())], PATIENCE_SECONDS)
+    return judged(view.again())
 
 
 def _result(checks: Sequence[Check]) -> str:

@@ -101,6 +101,11 @@ def check_movable(path: Path, *needed: Path) -> None:
     for other in (Path.home(), *needed):
         if other.resolve().is_relative_to(path.resolve()):
             raise InputError(f"lab_reset would move {path} aside, and {other} with it. Nothing was changed.")
+    # The working directory would move too, and every relative path would then lead into the old folder.
+    if Path.cwd().is_relative_to(path.resolve()):
+        raise InputError(
+            f"lab_reset would move the current directory aside with {path}. Run it from outside. Nothing was changed."
+        )
 
 
 def move_aside(path: Path) -> Path:

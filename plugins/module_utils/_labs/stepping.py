@@ -62,7 +62,7 @@ def _conclude(view: View, step: Step, *, only_good: bool, solve: bool, must_pass
     if reason := lack_of(view, step):
         return {**_skipped(view, step, reason), "passed": False}
     _require_earlier_evidence(view, step)
-    _settle(lambda: gather(step.check, view.again()), timeout)
+    settle(lambda: gather(step.check, view.again()), timeout)
     note_objects(view.again(), step)
     if step.observation and not is_recorded(view, step):
         _record(view, step, step.observation, timeout, only_good=only_good)
@@ -154,7 +154,7 @@ def _record(view: View, step: Step, observation: Observation, timeout: float, *,
         seen = observation.observe(view.again())
         return observation.judge(seen)
 
-    checks = _settle(lambda: gather(look), timeout)
+    checks = settle(lambda: gather(look), timeout)
     if only_good or seen is None:
         _require(view, step, checks, "was not recorded, because the cluster does not show its state")
     if seen is not None:
@@ -169,7 +169,7 @@ def _remove_workloads(view: View, step: Step, timeout: float) -> None:
             view.folder.changed = True
 
 
-def _settle(evaluate: Callable[[], list[Check]], timeout: float) -> list[Check]:
+def settle(evaluate: Callable[[], list[Check]], timeout: float) -> list[Check]:
     """The checks, once none is waiting for the cluster, one is plainly wrong, or the time is up."""
     checks: list[Check] = []
 

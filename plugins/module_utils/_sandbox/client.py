@@ -1,7 +1,7 @@
 """Calls and watches on a sandbox's own API server.
 
-The general client reads any kubeconfig and takes half a second to import. A warm start and the resident agent
-know their address and token, and need only the standard library.
+The general client reads any kubeconfig, needs urllib3, and cannot watch. A warm start and the resident agent
+know their address and token, and need only the standard library to call.
 """
 
 from __future__ import annotations

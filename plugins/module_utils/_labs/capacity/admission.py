@@ -49,7 +49,10 @@ def check_new_pod_file(view: View) -> Iterator[Check]:
 def keeps_security(view: View, what: str, pod: Manifest) -> Check:
     wanted, found = security_of(pod_spec(view.image)), security_of(dig(pod, "spec"))
     differing = {key: value for key, value in found.items() if value != wanted[key]}
-    hint = "Keep the starter's one container, both securityContexts and automountServiceAccountToken."
+    hint = (
+        "Keep the starter's one container, both securityContexts and automountServiceAccountToken. "
+        "A pod that exists must be deleted and created again."
+    )
     expected = {key: wanted[key] for key in differing} or "the starter's"
     return expect(f"{what}: security settings", not differing, expected, differing or "the same", hint)
 
@@ -63,9 +66,13 @@ def create_new_pod(action: Action) -> None:
 
 
 def check_new_pod(view: View) -> Iterator[Check]:
-    pod = pod_summary(view.need(NEW))
+    stored = view.need(NEW)
+    pod = pod_summary(stored)
     hint = f"It must be created after step 2, with no resources. Run `{NEW.delete_command}` and submit again."
     yield same_amounts("requests of new", NEW_DEFAULTS["requests"], pod["requests"], hint)
+    defaulted = "cpu, memory request" in str(dig(stored, "metadata", "annotations", "kubernetes.io/limit-ranger"))
+    source = "the LimitRange" if defaulted else "its own manifest"
+    yield equal("new has its requests from", "the LimitRange", source, hint)
     yield is_ready(pod)
 
 

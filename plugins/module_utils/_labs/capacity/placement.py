@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from ..._io.api import Manifest
 from ..action import Action, await_admission
-from ..checks import Check, dig, expect, same_amounts
+from ..checks import Check, dig, expect, same_amounts, status_of
 from ..common import is_ready, lacks_cpu, uses_cpu
-from ..lab import Seen
+from ..judging import recorded_checks
+from ..lab import Observation, Seen
 from ..objects import pod_summary, quota_summary, resources_of, sized
 from ..view import View
 from .admission import keeps_security
@@ -23,9 +24,20 @@ def solve_oversized(view: View) -> Manifest:
 
 
 def check_oversized_file(view: View) -> Iterator[Check]:
+    if _needs_no_file(view):
+        return
     pod = view.manifest(OVERSIZED_FILE, TOO_LARGE)
     yield _asks_wanted_cpu(OVERSIZED_FILE, resources_of(pod), view.evidence(BASELINE_FILE)["wanted_cpu"])
     yield keeps_security(view, OVERSIZED_FILE, pod)
+
+
+def _needs_no_file(view: View) -> bool:
+    """The learner may create the pod with kubectl, and leave the starter as it is."""
+    if not view.folder.is_untouched(OVERSIZED_FILE):
+        return False
+    cores = view.evidence(BASELINE_FILE)["wanted_cpu"]
+    is_oversized = not _asks_wanted_cpu(TOO_LARGE.name, resources_of(view.get(TOO_LARGE)), cores).fault
+    return is_oversized or status_of(recorded_checks(view, PENDING)) == "pass"
 
 
 def _asks_wanted_cpu(what: str, resources: Seen, cores: int) -> Check:
@@ -35,6 +47,8 @@ def _asks_wanted_cpu(what: str, resources: Seen, cores: int) -> Check:
 
 
 def create_oversized(action: Action) -> None:
+    if _needs_no_file(action.view):
+        return
     pod = action.view.manifest(OVERSIZED_FILE, TOO_LARGE)
     await_admission(action.view, pod, lambda answer: "status unknown for quota" not in answer.message)
     action.put(pod)
@@ -54,6 +68,9 @@ def judge_pending(seen: Seen) -> Iterator[Check]:
     yield from lacks_cpu(seen["pod"])
     yield from quota_untouched(seen["first_quota"], seen["quota"])
     yield uses_cpu(seen["quota"], str(seen["wanted_cpu"]))
+
+
+PENDING = Observation(PENDING_FILE, observe_pending, judge_pending)
 
 
 def check_recovery_file(view: View) -> Iterator[Check]:

@@ -71,7 +71,7 @@ PENDING = Step(
     act=placement.create_oversized,
     objects=(TOO_LARGE,),
     check=placement.check_quota,
-    observation=Observation(placement.PENDING_FILE, placement.observe_pending, placement.judge_pending),
+    observation=placement.PENDING,
 )
 RECOVERED = Step(
     "recovered",

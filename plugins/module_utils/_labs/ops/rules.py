@@ -10,7 +10,7 @@ from ..._io.documents import parse_documents
 from ..._io.prometheus_rules import API_VERSION, CRD_NAME, ensure_crd, first_difference, rule_manifest
 from ..._model.errors import InputError
 from ..action import Action
-from ..checks import Check, dig, equal, expect
+from ..checks import Check, Fault, dig, equal, expect
 from ..lab import Seen
 from ..objects import Ref
 from ..view import View
@@ -64,7 +64,8 @@ def check_deployment(view: View) -> Iterator[Check]:
     yield _same_groups(view, f"the stored {RULE}", view.need(RULE), f"Run `kubectl apply -f {MANIFEST_FILE}`.")
     counted = count_report(view)
     for key, goal in {"tenants": len(TENANTS), "pool_nodes": 1, "ledger_running": REPLICAS}.items():
-        yield equal(key, goal, counted[key], "The earlier steps must still hold.")
+        fault: Fault = "waiting" if key == "ledger_running" else "wrong"
+        yield equal(key, goal, counted[key], "The earlier steps must still hold.", fault)
 
 
 def count_report(view: View) -> Seen:

@@ -7,7 +7,8 @@ import sys
 
 import pytest
 from ansible_collections.headroom.k8s.plugins.module_utils._io import api as client
-from ansible_collections.headroom.k8s.plugins.module_utils._io import connection
+from ansible_collections.headroom.k8s.plugins.module_utils._io import connection, transport
+from ansible_collections.headroom.k8s.plugins.module_utils._model.errors import HeadroomError
 from ansible_collections.headroom.k8s.plugins.module_utils._model.pods import Pod
 from faults.proxy import FaultProxy, cut_in_mid_body, drip, hang, status
 
@@ -106,8 +107,8 @@ def test_tokens_that_keep_expiring_end_in_one_unpaged_list(proxy, snapshot):
 )
 def test_a_lasting_fault_is_an_error_and_the_earlier_file_stays(proxy, snapshot, monkeypatch, fault, cause):
     if fault in (hang, drip):
-        monkeypatch.setattr(client, "SILENCE_SECONDS", 2.0)
-        monkeypatch.setattr(client, "REQUEST_SECONDS", 3.0)
+        monkeypatch.setattr(transport, "SILENCE_SECONDS", 2.0)
+        monkeypatch.setattr(transport, "REQUEST_SECONDS", 3.0)
     proxy.inject(PODS, fault, 99)
     assert cause in snapshot()
 
@@ -187,7 +188,7 @@ def test_a_broken_kubeconfig_is_not_quoted(snapshot, tmp_path):
 )
 def test_a_write_that_may_have_happened_is_not_repeated(proxy, kubeconfig, cluster, fault, cause, made):
     proxy.inject("POST", fault)
-    with pytest.raises(client.HeadroomError, match=cause):
+    with pytest.raises(HeadroomError, match=cause):
         connection.connect(kubeconfig()).create(pod("written"))
     assert proxy.count("POST") == 1
     assert bool(cluster.api.find(Pod, "written", "red")) == made
@@ -202,7 +203,7 @@ def test_a_throttled_write_is_sent_again_and_a_delete_names_its_uid(proxy, kubec
 
 
 def test_over_a_network_large_answers_come_compressed(cluster, monkeypatch):
-    monkeypatch.setattr(client, "_LOOPBACK", re.compile("no server"))
+    monkeypatch.setattr(transport, "_LOOPBACK", re.compile("no server"))
     large = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "large", "namespace": "red"}}
     cluster.api.create(large | {"data": {"text": "abc" * 300_000}})
     response = cluster.api.call("GET", client.manifest_path(large))

@@ -3,7 +3,7 @@
 import threading
 
 from ansible_collections.headroom.k8s.plugins.module_utils._io import cfs
-from ansible_collections.headroom.k8s.plugins.module_utils._io.api import Response
+from ansible_collections.headroom.k8s.plugins.module_utils._io.transport import Response
 
 
 def metrics(pod, total, throttled):

@@ -1,7 +1,8 @@
 """The tenants module against a real API server, which also confirms each predicted refusal."""
 
 import pytest
-from ansible_collections.headroom.k8s.plugins.module_utils._io.api import Api, UnreachableError, api_path
+from ansible_collections.headroom.k8s.plugins.module_utils._io.api import Api, api_path
+from ansible_collections.headroom.k8s.plugins.module_utils._io.transport import UnreachableError
 from ansible_collections.headroom.k8s.plugins.module_utils._io.waiting import wait_for
 from support.running import run_module
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .._io.api import UnreachableError
+from .._io.transport import UnreachableError
 from .._jobs.report.gather import Inputs, gather
 from .._jobs.report.output import write_report
 from .._model.errors import HeadroomError

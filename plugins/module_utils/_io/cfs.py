@@ -13,7 +13,8 @@ from .._model.errors import HeadroomError
 from .._model.nodes import Node
 from .._model.text import counted, some
 from .._rules.triage.throttling import ContainerKey, Periods, Throttling
-from .api import Api, ApiError, path_of
+from .api import Api, path_of
+from .transport import ApiError
 
 READERS = 10
 SECONDS_A_ROUND = 3.0

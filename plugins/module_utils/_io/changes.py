@@ -13,7 +13,8 @@ from .._model.quantity import to_milli
 from .._model.resources import parse_resources
 from .._model.workloads import Deployment, Workload
 from .._rules.triage.findings import Change
-from .api import Api, ApiError, path_of
+from .api import Api, path_of
+from .transport import ApiError
 from .waiting import wait_for
 
 PROMPT_ANNOTATION = "headroom.k8s/retry"

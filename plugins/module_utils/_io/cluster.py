@@ -12,7 +12,8 @@ from .._model.autoscalers import PodMetrics
 from .._model.cluster import Cluster, Gap
 from .._model.events import Event
 from .._model.meta import TENANT_LABEL, KubeObject, Namespace
-from .api import Api, ApiError
+from .api import Api
+from .transport import ApiError
 
 READERS = 6
 # Routine events are most of the list, and explain nothing.

@@ -14,7 +14,8 @@ from ansible_collections.kubernetes.core.plugins.module_utils.args_common import
 
 from .._model.errors import HeadroomError
 from .._model.libraries import LazyLibrary
-from .api import Api, Session
+from .api import Api
+from .transport import Session
 
 kubernetes = LazyLibrary("kubernetes")
 urllib3 = LazyLibrary("urllib3")

@@ -6,7 +6,7 @@ import re
 
 from .._model.redaction import redacted
 from .._rules.admission.refusal import Refusal, invalid
-from .api import Response
+from .transport import Response
 
 _MODELLED = re.compile(r"exceeded quota:|failed quota:|(usage|ratio) per (Container|Pod) is")
 

@@ -9,7 +9,8 @@ from .._model.errors import HeadroomError
 from .._model.meta import find_condition
 from .._model.pods import Pod
 from .._model.policies import PodDisruptionBudget
-from .api import Api, ApiError, path_of
+from .api import Api, path_of
+from .transport import ApiError
 from .waiting import DeadlineError, wait_for
 
 BUDGET_SECONDS = 30

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._model.meta import MANAGER
-from .api import Api, ApiError, Manifest, api_path
+from .api import Api, Manifest, api_path
+from .transport import ApiError
 from .waiting import wait_for
 
 API_VERSION = "monitoring.coreos.com/v1"

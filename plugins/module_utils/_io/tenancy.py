@@ -14,7 +14,8 @@ from .._model.meta import KubeObject
 from .._rules.tenancy.comparison import FIELD_MANAGER, as_manifest, fields_of
 from .._rules.tenancy.objects import PARTS, Manifest
 from .._rules.tenancy.plan import Change, Failure, Stored
-from .api import Api, ApiError, UnreachableError, api_path
+from .api import Api, api_path
+from .transport import ApiError, UnreachableError
 
 WORKERS = 12
 MOST_SEPARATE_NAMESPACES = 8  # past this, one list across the cluster costs less

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from .._io.api import MERGE_PATCH, ApiError, Manifest, Response, manifest_path
+from .._io.api import MERGE_PATCH, Manifest, manifest_path
+from .._io.transport import ApiError, Response
 from .._io.waiting import DeadlineError, wait_for
 from .._model.errors import HeadroomError
 from .._model.meta import MANAGER

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from .._io.api import Api, UnreachableError
+from .._io.api import Api
 from .._io.connection import connect
+from .._io.transport import UnreachableError
 from .._model.errors import HeadroomError, InputError
 from .._model.libraries import Record
 from .._sandbox.folder import default_dir, load

@@ -5,7 +5,8 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from pathlib import Path
 
-from .._io.api import Api, ApiError, Manifest, api_path
+from .._io.api import Api, Manifest, api_path
+from .._io.transport import ApiError
 from .._io.waiting import wait_for
 from .._model.errors import InputError
 from .._model.text import counted, some

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from .._io.api import Api, ApiError, Manifest, Response, api_path, manifest_path
+from .._io.api import Api, Manifest, api_path, manifest_path
 from .._io.documents import parse_documents
+from .._io.transport import ApiError, Response
 from .._model.errors import InputError
 from .._model.nodes import Node
 from .checks import dig, unmet

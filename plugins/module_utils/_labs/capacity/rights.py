@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from ..._io.api import MERGE_PATCH, ApiError, Manifest
+from ..._io.api import MERGE_PATCH, Manifest
+from ..._io.transport import ApiError
 from ..action import Action, answer_of
 from ..checks import Check, Fault, dig, equal, expect
 from ..common import describe_answer

@@ -163,3 +163,13 @@ def test_ledger_incident_with_other_names_and_numbers(cluster, tmp_path):
     assert [(pod["status"]["phase"], pod["spec"]["nodeSelector"]) for pod in pods] == [
         ("Pending", {"example.org/fast": "true"})
     ] * 2
+
+
+def test_a_kubeconfigs_inline_files_are_not_left_in_the_temporary_folder(cluster, tmp_path):
+    inline, scratch = tmp_path / "inline.yaml", tmp_path / "tmp"
+    inline.write_text(cluster.kubectl("config", "view", "--raw", "--flatten"))
+    assert "certificate-authority-data" in inline.read_text()
+    scratch.mkdir()
+    variables = {"lab_kubeconfig": inline, "lab_mode": "observe"}
+    run_playbook("lab_resources", cwd=tmp_path, extra_vars=variables, env={"TMPDIR": scratch})
+    assert list(scratch.iterdir()) == []

@@ -6,19 +6,36 @@
     - vars/cluster.yml
   vars:
     __report_dir: "{{ report_dir | default('report') }}"
+    __own_dir: "{{ __report_dir | headroom.k8s.user_path(subfolder=__headroom_host) }}"
+    # In a fleet, the summary lists a cluster that failed.
+    __in_fleet: "{{ ansible_play_hosts_all | length > 1 }}"
     __activity_is_file: "{{ activity is defined and activity is string and activity is search('(?i)[.](csv|tsv|txt)$') }}"
-    __reports: "{{ ansible_play_hosts_all | map('extract', hostvars) | map(attribute='headroom_report', default={}) }}"
+    __hosts: "{{ ansible_play_hosts_all | map('extract', hostvars) }}"
+    # A report that was skipped takes the failure of its reading.
+    __reports: >-
+      {{ __hosts | map(attribute='headroom_reading', default={})
+         | zip(__hosts | map(attribute='headroom_report', default={})) | map('combine') }}
   tasks:
     - name: Work on the controller
       delegate_to: localhost
       block:
-        - name: Read the cluster and its usage once, and write the page
+        - name: Read the cluster
+          headroom.k8s.snapshot:
+            kubeconfig: "{{ __headroom_kubeconfig }}"
+            context: "{{ context | default(omit) }}"
+            dest: "{{ __own_dir }}/snapshot.json"
+          register: headroom_reading
+          # Check mode writes no snapshot, so the next task reads the cluster itself.
+          when: snapshot is undefined and not ansible_check_mode
+          ignore_errors: "{{ __in_fleet }}"
+
+        - name: Read the usage, work out the answers, and write the page
           headroom.k8s.report:
             kubeconfig: "{{ __headroom_kubeconfig }}"
             context: "{{ context | default(omit) }}"
-            snapshot: "{{ __headroom_snapshot }}"
+            snapshot: "{{ headroom_reading.path | default(__headroom_snapshot) }}"
             tenant_label: "{{ __headroom_tenant_label }}"
-            report_dir: "{{ __report_dir | headroom.k8s.user_path(subfolder=__headroom_host) }}"
+            report_dir: "{{ __own_dir }}"
             title: "{{ title | default(__headroom_host) or omit }}"
             usage: "{{ usage | default('') | headroom.k8s.user_path or omit }}"
             patch_dir: "{{ patch_dir | default('') | headroom.k8s.user_path(subfolder=__headroom_host) or omit }}"
@@ -46,13 +63,13 @@
             pool_label: "{{ pool_label | default(omit) }}"
             simulated: "{{ simulated | default(omit) }}"
           register: headroom_report
-          # In a fleet, the summary lists a cluster that failed.
-          ignore_errors: "{{ ansible_play_hosts_all | length > 1 }}"
+          when: headroom_reading is succeeded
+          ignore_errors: "{{ __in_fleet }}"
 
         - name: Show what to do first
           headroom.k8s.show:
             lines: "{{ headroom_report.lines }}"
-          when: headroom_report is succeeded
+          when: headroom_report.lines is defined
 
     - name: Summarise an inventory of clusters
       delegate_to: localhost

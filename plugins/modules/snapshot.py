@@ -46,6 +46,10 @@ gaps:
   returned: success
   type: list
   elements: dict
+cause:
+  description: C(unreachable).
+  returned: when the API server gives no answer
+  type: str
 lines:
   description: A summary for people, to print with M(headroom.k8s.show).
   returned: success

@@ -159,6 +159,14 @@ def test_a_fleet_of_three_with_one_cluster_down(start_cluster, run_playbook, tmp
     assert (totals["nodes"], totals["cost"]) == (3, {"USD": 20})
     assert 'href="eu%252Fwest/report.html"' in (folder / "index.html").read_text()
     assert (folder / "eu%2Fwest/report.html").is_file()
+    assert "Cannot reach the API server" in rows(folder / "fleet.csv")[0]["error"]
+
+    run_playbook(
+        "report", "-e", "snapshot=report/us/snapshot.json total_cost=10 title=us report_dir=again", cwd=tmp_path
+    )
+    assert (tmp_path / "again/report.json").read_text() == (folder / "us/report.json").read_text()
+    run_playbook("report", "--check", "-e", f"kubeconfig={clusters['us'].kubeconfig} report_dir=checked", cwd=tmp_path)
+    assert not (tmp_path / "checked").exists()
 
 
 def test_a_dump_without_pods_is_no_all_clear(run_module, tmp_path):

@@ -6,10 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .._io.transport import UnreachableError
 from .._jobs.report.gather import Inputs, gather
 from .._jobs.report.output import write_report
-from .._model.errors import HeadroomError
 from .._model.kinds import ALL_KINDS
 from .._model.usage import NoUsageError
 from .cost import cost_spec, read_bill
@@ -33,10 +31,7 @@ def report_spec() -> dict[str, dict[str, Any]]:
 
 def run_report(options: Mapping[str, Any], *, check_mode: bool) -> dict[str, Any]:
     bill = read_bill(options, None)  # first, so that a wrong option is told before the long reads
-    try:
-        cluster = read_source(options, ALL_KINDS)
-    except UnreachableError as error:
-        raise HeadroomError(str(error), cause="unreachable") from error
+    cluster = read_source(options, ALL_KINDS)
     try:
         history, why = read_history(options, cluster, for_cost=bill is not None), "Set usage or prometheus_url."
     except NoUsageError as error:

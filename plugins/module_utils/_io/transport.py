@@ -64,6 +64,9 @@ class ApiError(HeadroomError):
 class UnreachableError(HeadroomError):
     """No whole answer came."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(message, cause="unreachable")
+
 
 class Transport:
     """Safe to share between threads."""

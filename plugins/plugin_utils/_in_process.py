@@ -8,12 +8,11 @@ from __future__ import annotations
 import importlib
 import json
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, ClassVar
 
 from ansible.plugins.action import ActionBase
+
+from ..module_utils._io.connection import remove_key_files
 
 
 class _Module:
@@ -32,17 +31,6 @@ class _Module:
         self.result = {"changed": False, **result, "failed": True}
 
 
-@contextmanager
-def _own_temporary_folder() -> Iterator[None]:
-    """The Kubernetes client copies a kubeconfig's keys to files for `atexit` to remove, and a worker skips `atexit`."""
-    with tempfile.TemporaryDirectory() as folder:
-        usual, tempfile.tempdir = tempfile.tempdir, folder
-        try:
-            yield
-        finally:
-            tempfile.tempdir = usual
-
-
 class InProcessAction(ActionBase):
     module_name: ClassVar[str]
     _supports_async = True
@@ -59,8 +47,10 @@ class InProcessAction(ActionBase):
         _, params = self.validate_argument_spec(source.OPTIONS)
         # A module's arguments travel as JSON, which also strips Ansible's subclasses of str.
         module = _Module(json.loads(json.dumps(params)), bool(self._task.check_mode))
-        with _own_temporary_folder():
+        try:
             source.run(module)
+        finally:
+            remove_key_files()  # a worker skips atexit
         return module.result
 
     def _runs_here(self, task_vars: dict[str, Any]) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import logging
+import sys
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
@@ -44,6 +45,12 @@ def connect_with(options: Mapping[str, Any]) -> Api:
         return _open(auth, _core()._create_headers(**given))
 
     return Api(open_session)
+
+
+def remove_key_files() -> None:
+    """The client copies a kubeconfig's inline keys to temporary files, and leaves their removal to atexit."""
+    if loader := sys.modules.get("kubernetes.config.kube_config"):
+        loader._cleanup_temp_files()
 
 
 def _core() -> Any:

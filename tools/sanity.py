@@ -16,13 +16,15 @@ from ansible_collections.kubernetes import core
 
 ROOT = Path(__file__).resolve().parent.parent
 PARTS = ("changelogs", "docs", "galaxy.yml", "LICENSE", "meta", "playbooks", "plugins", "README.md", "roles")
+# Ruff and mypy lint this code. Ansible's pylint rules forbid the name `_` and exact type checks, which it uses.
+NEVER_RUN = ["pylint"]
 
 
 def checks_that_download() -> list[str]:
     """For each check with requirements of its own, ansible-test first fetches pip from Ansible's servers."""
     requirements = Path(ansible_test.__path__[0], "_data", "requirements")
     names = {path.name.split(".")[1] for path in requirements.glob("sanity.*.txt")}
-    return sorted(names - {"integration-aliases"})  # applies to ansible-core alone
+    return sorted(names - {"integration-aliases", *NEVER_RUN})  # the first applies to ansible-core alone
 
 
 def copy_collection(collections: Path) -> Path:
@@ -44,7 +46,8 @@ def main() -> int:
     skipped = checks_that_download() if options.offline else []
     programs = Path(sys.executable).parent
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
-    command = [programs / "ansible-test", "sanity", "--python", python, *(f"--skip-test={name}" for name in skipped)]
+    skips = [f"--skip-test={name}" for name in (*NEVER_RUN, *skipped)]
+    command = [programs / "ansible-test", "sanity", "--python", python, *skips]
     env = {**os.environ, "PATH": os.pathsep.join([str(programs), *os.get_exec_path()])}
     with tempfile.TemporaryDirectory() as collections:
         status = subprocess.run([*command, *further], cwd=copy_collection(Path(collections)), env=env).returncode

@@ -92,7 +92,8 @@ _PARTS = """
 {{ piece(class, value, scale) }}{% endfor %}</div>
 <small>{% if allocatable %}{{ allocatable | amount(key) }} allocatable · {% endif %}
 {% if promised is none %}no quota{% else %}{{ '≥ ' if row.get('unbounded_tenants') }}{{ promised | amount(key) }} promised{% endif %}
-{% if requested is not none %} · {{ requested | amount(key) }} requested{% endif %}{% if used is not none %} · {{ used | amount(key) }} used{% endif %}</small></div>
+{% if requested is not none %} · {{ requested | amount(key) }} requested{% endif %}
+{% if used is not none %} · {{ used | amount(key) }} used{% endif %}</small></div>
 {% endmacro %}
 {% macro balance(row) %}{% for key in ('cpu_m', 'memory_bytes') %}
 {{ layers(row, key, [row.allocatable[key], row.promised[key], (row.requested or {}).get(key, 0)] | max, row.allocatable[key]) }}

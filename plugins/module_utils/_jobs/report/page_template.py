@@ -60,12 +60,14 @@ REPORT = """
 {{ ui.legend() }}{{ ui.head('', 'CPU, cores', 'Memory') }}
 <div class="row"><div><b>Whole cluster</b></div>{{ ui.balance(summary) }}</div>
 {% if capacity.pools | length > 1 %}{% call(pool) ui.listing(capacity.pools, 'report.json', 5) %}
-<div class="row"><div>Pool {{ pool.pool }}<small>{{ pool.nodes | counted('node') }}</small></div>{{ ui.balance(dict(pool, used=none, unbounded_tenants=summary.unbounded_tenants)) }}</div>
+<div class="row"><div>Pool {{ pool.pool }}<small>{{ pool.nodes | counted('node') }}</small></div>
+{{ ui.balance(dict(pool, used=none, unbounded_tenants=summary.unbounded_tenants)) }}</div>
 {% endcall %}{% endif %}
 {{ ui.head('Tenant', 'CPU, cores', 'Memory') }}
 {% set present = tenants | selectattr('requested' if summary.requested else 'promised') | list %}{% set scales = {} %}
 {% for key in keys %}{% set sizes = [0] %}
-{% for row in present %}{% for side in (row.promised, row.requested, row.used) if side and side.get(key) %}{{ sizes.append(side[key]) or '' }}{% endfor %}{% endfor %}
+{% for row in present %}{% for side in (row.promised, row.requested, row.used) if side and side.get(key) %}
+{{ sizes.append(side[key]) or '' }}{% endfor %}{% endfor %}
 {{ scales.update({key: sizes | max}) or '' }}{% endfor %}
 {% call(row) ui.listing(present, 'tenants.csv', 12, 1000) %}
 <div class="row"><div><b>{{ row.tenant }}</b><small>{{ row.owner or '' }}</small></div>
@@ -112,7 +114,8 @@ REPORT = """
 
 {% if rightsizing %}
 <section id="rightsizing" style="--columns:3fr 1.6fr 2fr 1.6fr 6fr"><h2>Right-sizing</h2>
-<p class="soft">Containers: {% for verdict, count in rightsizing.summary.items() %}{{ count | number }} {{ verdict | words }}{{ ', ' if not loop.last }}{% endfor %}.
+<p class="soft">Containers: {% for verdict, count in rightsizing.summary.items() %}
+{{ count | number }} {{ verdict | words }}{{ ', ' if not loop.last }}{% endfor %}.
 Sizes are CPU / memory; a saving counts all replicas.</p>
 {% set listed = [] %}{% for verdict in ('too_low', 'too_high', 'sized', 'thin_data') %}
 {{ listed.extend(rightsizing.recommendations | selectattr('verdict', 'eq', verdict)) or '' }}{% endfor %}
@@ -120,7 +123,8 @@ Sizes are CPU / memory; a saving counts all replicas.</p>
 {% call(one) ui.listing(listed, 'rightsizing.csv') %}
 <div class="row"><div><span class="tag {{ {'too_low': 'at_risk', 'too_high': 'saving'}.get(one.verdict, '') }}">{{ one.verdict | words }}</span>
 <b>{{ one.workload }}</b><small>{{ one.tenant }} · {{ one.namespace }}/{{ one.workload }}/{{ one.container }}</small></div>
-<div data-name="Requests">{{ both(one.current) }}</div><div data-name="Recommended"><b>{{ one.cpu_m | exact('cpu_m') }} / {{ one.memory_bytes | exact('memory_bytes') }}</b>
+<div data-name="Requests">{{ both(one.current) }}</div>
+<div data-name="Recommended"><b>{{ one.cpu_m | exact('cpu_m') }} / {{ one.memory_bytes | exact('memory_bytes') }}</b>
 {% if one.blocked_by %}<small>blocked by {{ one.blocked_by | words }}</small>{% endif %}</div>
 <div data-name="Saving">{{ both(one.saving) }}</div><div>{{ one.reason }}{{ ui.notes(one.notes) }}</div></div>
 {% endcall %}{{ ui.notes(rightsizing.gaps) }}</section>
@@ -157,7 +161,8 @@ Sizes are CPU / memory; a saving counts all replicas.</p>
 
 {% if placement %}
 <section id="placement"><h2>Placement</h2>
-<p class="soft">The default rebalancing policy plans {{ placement.moves | length | counted('move') }}{{ ', and stopped at its limit' if not placement.complete }}.
+<p class="soft">The default rebalancing policy plans
+{{ placement.moves | length | counted('move') }}{{ ', and stopped at its limit' if not placement.complete }}.
 Nothing was evicted.</p>
 {% if placement.moves %}{{ ui.head('Pod', 'Predicted move', 'Why') }}{% endif %}
 {% call(move) ui.listing(placement.moves, 'moves.csv') %}
@@ -187,7 +192,8 @@ FLEET = """
 {{ ui.tile('Findings', totals.findings | number, '', 'down' if totals.findings else '') }}
 {{ ui.tile('Nodes', totals.nodes | number, '') }}
 {% if totals.allocatable %}{% for key, name in [('cpu_m', 'CPU'), ('memory_bytes', 'Memory')] %}
-{{ ui.tile(name ~ ' requested', totals.requested[key] | share(totals.allocatable[key]), 'of ' ~ totals.allocatable[key] | amount(key) ~ (' cores' if key == 'cpu_m' else '')) }}
+{{ ui.tile(name ~ ' requested', totals.requested[key] | share(totals.allocatable[key]),
+  'of ' ~ totals.allocatable[key] | amount(key) ~ (' cores' if key == 'cpu_m' else '')) }}
 {% endfor %}{% endif %}
 {% for currency, total in totals.cost.items() %}{{ ui.tile('Cost, ' ~ currency, total | money, '') }}{% endfor %}
 </div>

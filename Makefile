@@ -50,6 +50,6 @@ portability: setup
 sanity: setup
 	$(BIN)/python tools/sanity.py $(SANITY)
 
-BENCH ?= triage modules labs tenants usage scaling backtest
+BENCH ?= triage modules labs tenants usage backtest
 bench: setup
 	for name in $(BENCH); do $(BIN)/python benchmarks/$$name.py || exit; done

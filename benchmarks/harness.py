@@ -32,6 +32,12 @@ def timed(command: Sequence[object], *, runs: int = 3, cwd: Path | None = None, 
     return Timing(statistics.median(one.seconds for one in timings), max(one.peak_mb for one in timings))
 
 
+def fastest(commands: Sequence[Sequence[object]], *, rounds: int, cwd: Path) -> list[Timing]:
+    """Each command's best run. They take turns, so that their differences hold even when the machine drifts."""
+    timings = [[timed(command, runs=1, cwd=cwd) for command in commands] for _ in range(rounds)]
+    return [min(own) for own in zip(*timings, strict=True)]
+
+
 def _once(command: list[str], cwd: Path | None, ok: Sequence[int]) -> Timing:
     environment = {**os.environ, "ANSIBLE_CONFIG": str(ROOT / "ansible.cfg"), "PATH": f"{BIN}:{os.environ['PATH']}"}
     # A child's peak starts at its parent's size, so a small process in between takes the measure.

@@ -1,4 +1,4 @@
-"""Every module and playbook that reads a snapshot, on a small cluster and on one ten times as large."""
+"""Every module and playbook that needs no cluster, on a small input and on one ten times as large."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import synthetic
-from harness import playbook, print_table, tasks_playbook, timed
+from harness import fastest, playbook, print_table, tasks_playbook
 from synthetic import Size
 
 SIZES = (Size(5, 100, 3, 1, 5), Size(500, 15_000, 100, 50, 750), Size(5000, 150_000, 1000, 500, 7500))
@@ -26,7 +26,7 @@ POD = {
 
 
 def commands(size: Size, folder: Path) -> dict[str, list[object]]:
-    snapshot = folder / "cluster.json"
+    snapshot = folder / f"{size.pods}.json"
     synthetic.write(size, snapshot)
     stuck = next(one["metadata"] for one in synthetic.manifests(size) if one["metadata"]["name"] == "stuck-0")
     target = {"namespace": stuck["namespace"], "kind": "Deployment", "name": stuck["name"]}
@@ -47,16 +47,28 @@ def commands(size: Size, folder: Path) -> dict[str, list[object]]:
     }
 
 
-if __name__ == "__main__":
-    columns = []
-    for one_size in SIZES:
-        with tempfile.TemporaryDirectory() as scratch:
-            work = commands(one_size, Path(scratch))
-            runs = 1 if one_size is SIZES[-1] else 3
-            columns.append({name: timed(command, cwd=Path(scratch), runs=runs) for name, command in work.items()})
+def slo_rules(count: int, folder: Path) -> list[object]:
+    slos = [
+        {"name": f"slo-{n}", "objective": 99.9, "total": f"calls_{n}_total", "failure": f"errors_{n}_total"}
+        for n in range(count)
+    ]
+    return tasks_playbook(folder, [{"headroom.k8s.slo_rules": {"slos": slos, "dest": folder / f"{count}.yaml"}}])
+
+
+def main() -> None:
     rows = []
-    for label in columns[0]:
-        start_up, medium, large = (column[label] for column in columns)
-        growth = (large.seconds - start_up.seconds) / (medium.seconds - start_up.seconds)
-        rows.append([label, f"{start_up.seconds:.2f} s", medium, large, f"{growth:.1f}"])
-    print_table(["From a snapshot", *(f"{size.pods:,} pods" for size in SIZES), "Growth, start-up aside"], rows)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        by_size = [commands(size, folder) for size in SIZES]
+        for label in by_size[0]:
+            start_up, medium, large = fastest([work[label] for work in by_size], rounds=5, cwd=folder)
+            growth = (large.seconds - start_up.seconds) / (medium.seconds - start_up.seconds)
+            rows.append([label, f"{start_up.seconds:.2f} s", medium, large, f"{growth:.0f}"])
+        print_table(["From a snapshot", *(f"{size.pods:,} pods" for size in SIZES), "Growth, start-up aside"], rows)
+        counts = (1, 10, 100)
+        timings = fastest([slo_rules(count, folder) for count in counts], rounds=3, cwd=folder)
+        print_table(["SLOs", *map(str, counts)], [["`slo_rules`, with its promtool tests", *timings]])
+
+
+if __name__ == "__main__":
+    main()

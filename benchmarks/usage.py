@@ -1,6 +1,6 @@
 """Reading usage: `rightsize_info` on a CSV beside bare DuckDB, and on Prometheus beside a query for each container.
 
-    .venv/bin/python benchmarks/usage.py [--csv 1000 10000] [--prometheus 5000]
+    .venv/bin/python benchmarks/usage.py [--csv 1000 10000] [--prometheus 10000]
 
 The numbers are containers, each with 7 days at 5 minutes.
 """
@@ -100,7 +100,7 @@ def from_prometheus(containers: int) -> list[object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--csv", type=int, nargs="*", default=[1000, 10_000])
-    parser.add_argument("--prometheus", type=int, nargs="*", default=[5000])
+    parser.add_argument("--prometheus", type=int, nargs="*", default=[10_000])
     sizes = parser.parse_args()
     print_table(["Containers", "CSV", "rightsize_info", "DuckDB's quantiles alone"], map(from_csv, sizes.csv))
     header = ["Containers in Prometheus", "rightsize_info", "Container by container", "The same, four at a time"]

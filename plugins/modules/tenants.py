@@ -57,7 +57,7 @@ options:
       - A number for CPU and memory, or a dictionary of numbers by resource.
     type: raw
   stop_on_impact:
-    description: Change nothing if there would be any RV(below_use) or RV(refused).
+    description: Change nothing if there would be any RV(below_use), RV(refused) or RV(pod_security).
     type: bool
     default: false
   hold:
@@ -108,6 +108,13 @@ refused:
   description:
     - Workloads that the change hurts, with C(tenant), C(namespace), C(kind), C(name), C(cause) and C(message).
     - C(refuses) lists what is admitted now and then is not, of C(replacement), C(rollout) and C(next_pod).
+  returned: as RV(changes)
+  type: list
+  elements: dict
+pod_security:
+  description:
+    - Existing pods that a new Pod Security level would not admit again, from a dry run of their namespace.
+    - Each group has C(tenant), C(namespace), one C(pod) by name, the number of C(pods), and the C(message).
   returned: as RV(changes)
   type: list
   elements: dict

@@ -191,6 +191,37 @@ def test_a_ceiling_that_cannot_be_checked_without_quotas_stops_the_run(cluster, 
     assert not exists(cluster, "unseen")
 
 
+def test_a_stricter_pod_security_level_is_forecast_and_the_api_server_confirms_it(cluster, apply):
+    def tenant(level):
+        return {"name": "strict", "pod_security": level}
+
+    def submit(name, **spec):
+        pod = {"metadata": {"name": name}, "spec": {"containers": [{"name": "app", "image": "app"}], **spec}}
+        return cluster.api.request("POST", api_path("v1", "pods", None, "tenant-strict"), pod)
+
+    apply(tenant("privileged"))
+    cluster.add_namespace("tenant-strict")
+    assert all(one.ok for one in (submit("host-a", hostPID=True), submit("host-b", hostPID=True), submit("plain")))
+
+    stopped = apply(tenant("baseline"), stop_on_impact=True, fails=True)
+    assert stopped["pod_security"] == [
+        {"tenant": "strict", "namespace": "tenant-strict", "pod": "host-a", "pods": 2, "message": "host namespaces"}
+    ]
+    assert "2 pods like tenant-strict/host-a: host namespaces" in stopped["msg"]
+    assert [one["pods"] for one in apply(tenant("restricted"), check=True)["pod_security"]] == [2, 1]
+
+    cluster.kubectl("create", "clusterrole", "looks", "--verb=list", "--resource=namespaces")
+    cluster.kubectl("create", "clusterrolebinding", "looks", "--clusterrole=looks", "--serviceaccount=tenant-strict:ro")
+    reader = cluster.kubeconfig_for("tenant-strict", "ro")
+    unsure = apply(tenant("baseline"), kubeconfig=reader, check=True, stop_on_impact=True, fails=True)
+    assert "cannot be checked: the dry run of namespace tenant-strict failed" in unsure["msg"]
+
+    assert actions(apply(tenant("baseline"))) == ["update tenant-strict"]
+    wait_for(lambda: "host namespaces" in submit("host-a", hostPID=True).message, timeout=60, what="the refusal")
+    assert submit("plain-too").ok
+    assert apply(tenant("privileged"), stop_on_impact=True)["pod_security"] == []
+
+
 def settle(cluster, tenant, pods):
     def settled():
         quota = cluster.api.get(quota_path(tenant))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from .._io.api import Api
+from .._io.pod_security import Violation, ask_pod_security
 from .._io.tenancy import read_within
 from .._model.cluster import Cluster, Gap
 from .._model.kinds import Kinds
@@ -31,6 +32,7 @@ class Forecast(Record, frozen=True):
     after: Overcommit | None = None
     below_use: tuple[BelowUse, ...] = ()
     refused: tuple[Refused, ...] = ()
+    pod_security: tuple[Violation, ...] = ()
     gaps: tuple[Gap, ...] = ()
 
     @property
@@ -61,6 +63,9 @@ class Forecast(Record, frozen=True):
         for one in self.refused:
             what = ", ".join(_REFUSED[name] for name in one.refuses)
             yield f"{one.tenant}: {one.kind} {one.namespace}/{one.name} is refused {what}: {one.message}"
+        for broken in self.pod_security:
+            pods = f"{counted(broken.pods, 'pod')} like {broken.namespace}/{broken.pod}"
+            yield f"{broken.tenant}: the new Pod Security level refuses a replacement of {pods}: {broken.message}."
 
     def warnings(self) -> Iterator[str]:
         if self.below_use or self.refused:
@@ -69,11 +74,21 @@ class Forecast(Record, frozen=True):
                 f"This change puts {counted(len(self.below_use), 'quota limit')} below its use and refuses pods of "
                 f"{counted(len(self.refused), 'workload')}, in {some(tenants)}."
             )
+        if self.pod_security:
+            pods = counted(sum(one.pods for one in self.pod_security), "pod")
+            tenants = sorted({one.tenant for one in self.pod_security})
+            yield f"The new Pod Security level would not admit {pods} again, in {some(tenants)}."
         if self.gaps:
             yield f"What this change does is not fully known: {some([gap.kind for gap in self.gaps])} cannot be read."
 
 
 def forecast(api: Api, stored: Stored, changes: Sequence[Change], tenant_label: str) -> Forecast:
+    bounds = _effect_of_bounds(api, stored, changes, tenant_label)
+    violations, gaps = ask_pod_security(api, changes)
+    return msgspec.structs.replace(bounds, pod_security=tuple(violations), gaps=(*bounds.gaps, *gaps))
+
+
+def _effect_of_bounds(api: Api, stored: Stored, changes: Sequence[Change], tenant_label: str) -> Forecast:
     changes = [change for change in changes if change.part in MODELS and change.moves_bounds]
     if not changes:
         return Forecast()

@@ -68,6 +68,7 @@ def converge(
             "overcommit": expected.ratios,
             "below_use": expected.below_use,
             "refused": expected.refused,
+            "pod_security": expected.pod_security,
             "undeclared": leftovers,
             "failures": failures,
             "gaps": expected.gaps,

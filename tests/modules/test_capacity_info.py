@@ -75,10 +75,12 @@ def test_the_cluster_its_tenants_and_its_pools(capacity):
     assert result["overcommit"] == {"cpu": 1.25, "memory": 0.25, "nvidia.com/gpu": 1.5}
     assert (result["requested"]["cpu_m"], result["pending"]["cpu_m"]) == (4000, 5000)
     assert result["unbounded_tenants"] == ["blue"]
+    assert "the dump holds no Namespace" in " ".join(result["notes"])
     assert result["largest_pod"]["cpu"] == {"node": "small", "cpu_m": 2000, "memory_bytes": 16 * GIB}
     assert [(pool["pool"], pool["promised"]["cpu_m"]) for pool in result["pools"]] == [("a", 5000), ("b", 10000)]
     assert sum(pool["promised"]["memory_bytes"] for pool in result["pools"]) == 8 * GIB
     assert result["pools"][1]["largest_pod"]["nvidia.com/gpu"]["nvidia.com/gpu"] == 2
+    assert next(line for line in result["lines"] if line.startswith("a ")).split()[:5] == ["a", "1", "4", ">=", "5"]
 
 
 @pytest.mark.parametrize(("sizes", "stranded"), [((2, 2), []), ((4,), ["p0"])])

@@ -72,7 +72,7 @@ def answer_capacity(cluster: Cluster, pool_label: str | None = None) -> dict[str
             "",
             *_tenant_lines(tenants),
             "",
-            *_pool_lines(pools),
+            *_pool_lines(pools, whole),
             "",
             *map(printable, (*_room_lines(openings, loss), *notes)),
         ],
@@ -146,7 +146,7 @@ def _notes(cluster: Cluster, whole: Overcommit, unbounded: Sequence[str]) -> Ite
     if any(CAPSULE_QUOTA_LABEL in quota.labels for quota in cluster.all(ResourceQuota)):
         yield "Capsule can repeat a tenant's one budget in each of its namespaces; each is counted here."
     for gap in cluster.gaps:
-        if gap.cause != "absent" or gap.kind in (Pod.kind, ResourceQuota.kind):
+        if gap.cause != "absent" or gap.kind in (Pod.kind, Namespace.kind, ResourceQuota.kind):
             yield f"{gap.kind}: {gap.detail}"
 
 
@@ -172,11 +172,13 @@ def _tenant_lines(tenants: Sequence[TenantCapacity]) -> list[str]:
     return _first_rows(header, [(one.tenant, *cells(one), one.owner) for one in busiest], "tenant")
 
 
-def _pool_lines(pools: Sequence[Pool]) -> list[str]:
+def _pool_lines(pools: Sequence[Pool], whole: Overcommit) -> list[str]:
+    floors = {name: ">= " if whole.unbounded_in(name) else "" for name in MAIN_RESOURCES}
+
     def cells(pool: Pool) -> Iterator[str]:
-        for name in MAIN_RESOURCES:
-            for side in (pool.allocatable, pool.promised, pool.requested):
-                yield approximately(name, side.get(name, 0))
+        for name, floor in floors.items():
+            for prefix, side in (("", pool.allocatable), (floor, pool.promised), ("", pool.requested)):
+                yield prefix + approximately(name, side.get(name, 0))
 
     header = ("POOL", "NODES", "CPU", "PROMISED", "REQUESTED", "MEMORY", "PROMISED", "REQUESTED")
     return _first_rows(header, [(pool.name, len(pool.nodes), *cells(pool)) for pool in pools], "pool")

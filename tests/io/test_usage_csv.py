@@ -1,6 +1,7 @@
 import csv
 import io
 import random
+import re
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
@@ -121,6 +122,11 @@ def test_a_bad_file_is_named(read, content, message):
         read(content)
 
 
+def test_a_period_that_ends_at_zero_holds_nothing(read):
+    with pytest.raises(InputError, match="no samples from start to end"):
+        read(spelled(), end=0)
+
+
 def test_a_name_is_not_a_pattern(read):
     read(spelled(trace=Trace("other", "one", last=1)), "u1 o'clock.csv")
     assert list(read(spelled(), "u[1] o'clock.csv").containers) == [WEB]
@@ -144,9 +150,19 @@ def test_time_counts_whatever_the_step_and_rows_without_a_pod_are_replicas(tmp_p
         Trace("shop", "db", last=1, step=3600)
     ]
     with_pods = write_usage(tmp_path / "pods.csv", traces).read_text()
-    for text in (with_pods, with_pods.replace(",pod", ",remark")):
+    for text in (with_pods, with_pods.replace(",pod", ",remark"), re.sub(r",[ab]\n", ",\n", with_pods)):
         seconds = {key.workload: one_a_day(days)[0].seconds for key, days in read(text).containers.items()}
         assert seconds == {"web": 2 * DAY, "db": DAY}
+
+
+def test_memory_in_mebibytes_and_rows_too_close_to_tell_apart_are_named(read):
+    assert read(spelled()).gaps == []
+    (gap,) = read(spelled(trace=Trace("shop", "web", memory=512, last=0.1))).gaps
+    assert "No memory_bytes is above 512" in gap
+    rapid = spelled(trace=Trace("shop", "web", last=0.01, step=5))
+    assert read(rapid).gaps == []
+    (gap,) = read(rapid.replace(",pod", ",remark")).gaps
+    assert "count as replicas" in gap
 
 
 def test_a_repeated_row_of_one_pod_counts_once(read):

@@ -78,11 +78,29 @@ def pods_with_init_containers():
     yield app.state("kube_pod_init_container_resource_limits", 400 * MIB, container="proxy", resource="memory")
 
 
+def odd_devices():
+    trace = Trace("ml", "train", last=1)
+    devices = {"nvidia_com_mig_1g_5gb": 2, "gpu_intel_com_i915": 1}
+    yield from (*trace.cadvisor(), *trace.requests(**devices))
+    for resource, size in devices.items():
+        yield "kube_node_status_allocatable", {"node": "node-1", "resource": resource}, [(t, size) for t in trace.times]
+
+
+def scraped_without_honor_labels():
+    trace = Trace("shop", "web", 1, last=1)
+    yield from trace.cadvisor()
+    for metric, labels, points in trace.requests(cpu=4):
+        moved = {f"exported_{name}": labels[name] for name in ("namespace", "pod", "container")}
+        yield metric, labels | moved | {"namespace": "monitoring", "pod": "ksm-0", "container": "ksm"}, points
+
+
 def all_series():
     clusters = {
         "full": described_cluster(),
         "bare": (series for trace in TRACES for series in trace.cadvisor()),
         "init": pods_with_init_containers(),
+        "odd": odd_devices(),
+        "moved": scraped_without_honor_labels(),
         "fast": FAST.cadvisor(),
         "wide": (one for n in range(24) for one in Trace(f"ns{n % 2}", f"w{n}x", n / 10, last=2).cadvisor()),
     }
@@ -168,6 +186,26 @@ def test_cost_follows_past_requests_and_nodes(url):
     }
     assert costs(ask("cost_info", url, "full", node_prices={"node-1": 20}, prices=prices, method="requests")) == found
     assert costs(ask("cost_info", url, "full", prices=prices))["shop"] > shop  # db requests nothing, and uses some
+
+
+def test_a_device_has_its_price_in_any_spelling(url):
+    prices = {"cpu": 0, "memory": 0, "nvidia.com/mig-1g.5gb": 1, "gpu.intel.com/i915": 10}
+    assert costs(ask("cost_info", url, "odd", prices=prices))["ml"] == 24 * 12
+    unpriced = ask("cost_info", url, "odd", prices={"cpu": 1, "memory": 1})
+    assert "Pods hold gpu.intel.com/i915, nvidia.com/mig_1g_5gb at no cost" in unpriced["notes"][-1]
+
+
+def test_the_cluster_gives_an_instance_type_that_the_store_lacks(url, tmp_path):
+    bill = {"node_prices": {"m5.large": 2}, "end": START + DAY}
+    assert "--metric-labels-allowlist=nodes=" in ask("cost_info", url, "full", **bill)["msg"]
+    dump = write_dump(tmp_path / "dump.json", node(labels={"node.kubernetes.io/instance-type": "m5.large"}))
+    assert ask("cost_info", url, "full", snapshot=dump, **bill)["total"] == 48
+
+
+def test_requests_under_the_labels_of_the_scrape_are_not_charged_to_the_exporter(url):
+    result = ask("cost_info", url, "moved", prices={"cpu": 1, "memory": 0}, end=START + DAY)
+    assert costs(result) == {"shop": 24, "idle": 0, "unallocated": 0}
+    assert "honor_labels: true" in " ".join(result["notes"])
 
 
 def test_sidecars_and_init_containers_count(url):

@@ -67,10 +67,27 @@ def test_one_moment_is_split_by_requests(cost):
     assert next(one for one in result["tenants"] if one["tenant"] == "red")["namespaces"] == ["shop", "stock"]
 
 
+def test_an_owner_is_that_of_the_tenants_own_namespace(cost):
+    def home(name, tenant):
+        namespace = manifest("Namespace", name, labels={TENANT: tenant})
+        namespace["metadata"]["annotations"] = {"platform.labhub.io/owner": f"{tenant}@example.org"}
+        return namespace
+
+    guests = [quarters("shop", name, 1, labels={TENANT: name}) for name in ("red", "blue", "homeless")]
+    result = cost([node(), home("shop", "red"), home("spare", "blue"), *guests], total_cost=100)
+    owners = {one["tenant"]: one["owner"] for one in result["tenants"]}
+    assert owners == {"red": "red@example.org", "blue": "blue@example.org", "homeless": None}
+
+
 def test_a_dump_without_nodes_is_split_with_no_idle_cost(cost):
     result = cost(CLUSTER[2:], total_cost=600)
     assert parts(result) == {"red": 200, "blue": 100, "kafka": 200, "shared": 100}
     assert "nodes are unknown" in result["notes"][-1]
+
+
+def test_what_a_dump_lacks_is_named_and_is_no_cost_of_zero(cost):
+    assert "holds no Namespace" in cost([node(), quarters("shop", "web", 1)], total_cost=1)["notes"][-1]
+    assert "neither nodes nor pods" in cost([STAYS], prices={"cpu": 1, "memory": 1})["msg"]
 
 
 def test_idle_and_shared_cost_are_spread_on_request(cost):
@@ -86,6 +103,7 @@ def test_activity_splits_one_service_or_all_pods_or_the_whole_bill(cost):
     assert parts(everything) == {"red": 125, "<script>": 375, "shared": 100, "idle": 200}
     assert "no activity paid nothing: blue, kafka" in everything["notes"][-1]
     assert parts(cost(None, total_cost=100, activity={"a": 1, "b": 1, "c": 1})) == {"a": 33.34, "b": 33.33, "c": 33.33}
+    assert parts(cost(None, total_cost=100, activity={"a": 1, "a ": 2, "b": 1})) == {"a": 75, "b": 25}
 
 
 def test_prices_make_the_total_and_gpus_count(cost):
@@ -97,11 +115,24 @@ def test_prices_make_the_total_and_gpus_count(cost):
     assert "prices has no `gpu`" in cost(cluster, prices={"cpu": 1, "memory": 1})["msg"]
 
 
+def test_a_device_without_a_price_is_named(cost):
+    mig = "nvidia.com/mig-1g.5gb"
+    cluster = [node(**{mig: "7"}), pod("ml", "train", container(cpu="1", limits={mig: "2"}))]
+    free = cost(cluster, prices={"cpu": 1, "memory": 0})
+    assert parts(free)["ml"] == 730
+    assert f"Pods hold {mig} at no cost" in free["notes"][1]
+    priced = cost(cluster, prices={"cpu": 1, "memory": 0, mig: 3})
+    assert parts(priced)["ml"] == 7 * 730
+    assert "at no cost" not in " ".join(priced["notes"])
+
+
 def test_a_pod_pays_the_price_of_its_own_node(cost):
     cluster = [node(), node("node-2", {"node.kubernetes.io/instance-type": "spot"})]
     cluster += [quarters("a", "p", 2), quarters("b", "p", 2, on="node-2")]
     assert parts(cost(cluster, node_prices={"node-1": 1, "spot": 0.2})) == {"a": 365, "b": 73, "idle": 438}
     assert "neither the node node-2 nor its instance type spot" in cost(cluster, node_prices={"node-1": 1})["msg"]
+    mistyped = cost(cluster, node_prices={"node-1": 1, "sopt": 0.2}, prices={"cpu": 1})
+    assert "1 node not in node_prices went by prices: node-2." in mistyped["notes"]
 
 
 def test_the_parts_add_up_to_the_cent(cost):
@@ -169,6 +200,21 @@ def test_a_pod_without_samples_pays_its_requests_from_its_start(cost):
     assert "paid nothing: later/p, undated/p" in " ".join(result["notes"])
 
 
+def test_days_without_samples_of_a_pod_that_ran_are_not_idle(cost):
+    web = pod("shop", "web-0", container(cpu="2"))
+    web["metadata"]["creationTimestamp"] = "2026-02-01T00:00:00Z"
+    traces = [Trace("shop", "web", last=1), Trace("shop", "web", first=2, last=3), Trace("other", "db", 1, last=3)]
+    result = cost([node(), web], traces, **BY_CORE)
+    assert parts(result) == {"shop": 144, "other": 72, "idle": 360}
+    assert "days without samples, from each pod's start: shop/web" in " ".join(result["notes"])
+
+
+def test_use_that_lacks_a_resource_is_named(cost):
+    result = cost(None, [Trace("shop", "web", float("nan"), GIB, last=1)], prices={"cpu": 1, "memory": 1})
+    assert parts(result) == {"shop": 24}
+    assert "without CPU or memory samples paid only for the other: shop/web" in " ".join(result["notes"])
+
+
 def test_use_beyond_capacity_never_makes_idle_negative(cost):
     traces = [Trace(name, "web", 8, 32 * GIB) for name in "ab"]
     assert parts(cost([node()], traces, total_cost=100)) == {"a": 50, "b": 50}
@@ -191,6 +237,8 @@ def test_use_beyond_capacity_never_makes_idle_negative(cost):
         ({"method": "usage"}, "needs every PodMetrics"),
         ({"start": "2026-03-02", "end": "2026-03-01"}, "start must come before end"),
         ({"start": "3/1/2026"}, "start is '3/1/2026'"),
+        ({"end": "9999-12-31"}, "its year must be"),
+        ({"activity": ""}, "activity must be a dictionary"),
     ],
 )
 def test_a_wrong_option_is_named(cost, options, message):

@@ -78,6 +78,12 @@ def test_thin_data_gives_no_number(size, traces):
     assert result["patches"] == []
 
 
+def test_memory_of_zero_is_a_gap_and_is_not_lowered(size):
+    result = size([Trace("shop", "web", 0.2, 0)], deployment("shop", "web", container(cpu="1", memory="1Gi")))
+    assert (only(result)["memory_bytes"], only(result)["use"]) == (None, {"cpu_m": 200})
+    assert patched(result)["containers"][0]["resources"]["requests"] == {"cpu": "200m", "memory": "1Gi"}
+
+
 def test_too_high_too_low_and_right(size):
     result = size(
         [Trace("shop", name) for name in ("web", "low", "fine")],

@@ -105,7 +105,7 @@ def _activity(options: Mapping[str, Any], history: History | None) -> dict[str, 
         given = parse_documents(given, "activity")[0]
     if isinstance(given, Mapping):
         return checked_activity(given.items())
-    if isinstance(given, str) and (given.lower().endswith(_TABLES) or "(" not in given):
+    if isinstance(given, str) and given and (given.lower().endswith(_TABLES) or "(" not in given):
         return read_activity(Path(given).expanduser())
     raise InputError("activity must be a dictionary of tenants and numbers, a CSV file, or PromQL with prometheus_url.")
 

@@ -98,4 +98,6 @@ def _moment(name: str, text: str | None) -> int | None:
         raise InputError(
             f"{name} is {text[:40]!r}; write it like 2026-03-01, 2026-03-01T12:00:00Z or in Unix seconds."
         ) from None
+    if not 1970 <= moment.year < 2200:
+        raise InputError(f"{name} is {text[:40]!r}; its year must be from 1970 to 2199.")
     return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())

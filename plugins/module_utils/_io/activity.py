@@ -32,9 +32,9 @@ def checked_activity(entries: Iterable[tuple[object, object]], source: object = 
     """A tenant that appears more than once gets the sum."""
     activity: dict[str, float] = defaultdict(float)
     for tenant, value in entries:
-        if not str(tenant).strip():
+        if not (name := str(tenant).strip()):
             raise InputError(f"{source}: the value {quoted(value)} has no tenant.")
-        activity[str(tenant)] += checked_number(value, f"{source}: the activity of {quoted(tenant)}")
+        activity[name] += checked_number(value, f"{source}: the activity of {quoted(tenant)}")
     if not any(activity.values()):
         problem = "the activity is zero for every tenant" if activity else "the activity has no tenants"
         raise InputError(f"{source}: {problem}, so it cannot split a cost.")

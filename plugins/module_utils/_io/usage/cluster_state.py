@@ -152,5 +152,6 @@ def _by_container(samples: Iterable[Sample], factor: float = 1) -> Held:
 
 
 def _resource(sample: Sample) -> str:
-    """kube-state-metrics writes nvidia.com/gpu as nvidia_com_gpu."""
-    return re.sub(r"^(\w+?)_(com|io|ai)_", r"\1.\2/", sample.labels.get("resource", ""))
+    """kube-state-metrics writes nvidia.com/gpu as nvidia_com_gpu. Prices match in either spelling."""
+    found = re.fullmatch(r"(\w+?_(?:com|io|ai|org|net|sh|dev))_(\w+)", name := sample.labels.get("resource", ""))
+    return f"{found[1].replace('_', '.')}/{found[2]}" if found else name

@@ -10,6 +10,7 @@ import statistics
 import tempfile
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ duckdb = LazyLibrary("duckdb")
 COLUMNS = ("timestamp", "namespace", "workload", "container", "cpu_cores", "memory_bytes")
 MOST_GIB = 64
 MOST_POD_DAYS = 2_000_000
+_LEAST_LIKELY_PEAK = 1 << 20
 _NAMES = ("namespace", "workload", "container", "pod")
 _UNEVEN_LINES = re.compile(r"reached an invalid state|Original Line:\s*\nExpected")
 _ADVICE = {
@@ -63,7 +65,7 @@ def read_csv_history(
             raise InputError(f"{path} cannot be read as a table: {_cause(error)}") from error
     if not pod_days:
         raise NoUsageError(f"{path} has no samples{'' if start is None and end is None else ' from start to end'}.")
-    return _history(path, pod_days, "pod" in header.names, start, end)
+    return _history(path, pod_days, start, end)
 
 
 def _read_header(path: Path) -> Header:
@@ -120,11 +122,12 @@ def _samples(database: Any, path: Path, header: Header, timestamp_format: str | 
 
 def _summarise(database: Any, samples: str, start: int | None, end: int | None, tidy: bool = False) -> list[_PodDay]:
     """Trimming every name is slow, so it takes a second pass, and only in a file that needs it."""
+    until = cells.LATEST if end is None else end
     # Rows without a value go to day -1, rows outside the period to day -2: a WHERE would read each cell twice.
     found = database.execute(f"""
         SELECT {", ".join(map(cells.trimmed, _NAMES) if tidy else _NAMES)},
             CASE WHEN cpu IS NULL AND memory IS NULL THEN -1
-                WHEN time >= {start or 0} AND time < {end or cells.LATEST} THEN floor(time)::BIGINT // {DAY}
+                WHEN time >= {start or 0} AND time < {until} THEN floor(time)::BIGINT // {DAY}
                 ELSE -2 END,
             min(least(time, cpu, memory)), count(*),
             bitstring_agg(abs(floor(time)::BIGINT) % {DAY} // {csv_time.SLOT}, 0, {csv_time.SLOTS - 1})::BLOB,
@@ -171,7 +174,7 @@ def _cause(error: Exception) -> str:
     return "; ".join(line[:200] for line in text.partition(": ")[2].splitlines() if line.strip()) + "."
 
 
-def _history(path: Path, pod_days: list[_PodDay], has_pods: bool, start: int | None, end: int | None) -> History:
+def _history(path: Path, pod_days: list[_PodDay], start: int | None, end: int | None) -> History:
     steps = _steps(pod_days)
     slots: dict[int, dict[int, int]] = defaultdict(lambda: defaultdict(int))
     days = []
@@ -179,13 +182,23 @@ def _history(path: Path, pod_days: list[_PodDay], has_pods: bool, start: int | N
         step, instants = steps[pod.container], pod.slots.bit_count()
         slots[step][pod.day] |= pod.slots
         running = min(DAY, instants * step)
-        replicas = 1 if has_pods else pod.rows / instants
+        replicas = 1 if pod.name else pod.rows / instants
         days.append((pod.container, Day(pod.day, running * replicas, running, *pod.use, pod=pod.name)))
     covered = [span for step, by_day in slots.items() for span in csv_time.spans(_moments(by_day), step)]
     start = min(covered)[0] if start is None else start
     end = max(last for _, last in covered) if end is None else end
     seconds = csv_time.seconds_by_day(((max(first, start), last) for first, last in covered), end)
-    return History(path.name, start, end, seconds, grouped(days))
+    return History(path.name, start, end, seconds, grouped(days), gaps=list(_doubts(pod_days, steps)))
+
+
+def _doubts(pod_days: list[_PodDay], steps: dict[ContainerId, int]) -> Iterator[str]:
+    """What reads well, and is probably not what was meant."""
+    peaks = [peak for *_, samples, _, peak in (pod.use for pod in pod_days) if samples]
+    if peaks and max(peaks) < _LEAST_LIKELY_PEAK:
+        yield f"No memory_bytes is above {max(peaks):,.0f}, which is too little for a container. It must be in bytes."
+    unnamed = (pod for pod in pod_days if not pod.name and steps[pod.container] == csv_time.SLOT)
+    if any(pod.rows > pod.slots.bit_count() for pod in unnamed):
+        yield f"Rows within {csv_time.SLOT} seconds count as replicas. If they are one pod's, name it in `pod`."
 
 
 def _steps(pod_days: list[_PodDay]) -> dict[ContainerId, int]:

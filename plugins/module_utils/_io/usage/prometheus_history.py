@@ -95,6 +95,11 @@ def _missing_series(store: Store, for_cost: bool) -> list[str]:
     if for_cost:
         needs |= {state.ALLOCATABLE: "past nodes are unknown", state.PHASE: "finished pods cannot be told apart"}
     gaps = [f"{metric.name} is missing, so {effect}." for metric, effect in needs.items() if not store.has(metric)]
+    if any(store.is_relabelled(metric) for metric in needs if not store.has(metric)):
+        gaps.append(
+            "Series of kube-state-metrics were left out, since the scrape replaced their namespace or node with its "
+            "target's. Scrape it with honor_labels: true."
+        )
     if not store.has(state.TERMINATIONS):
         gaps.append(f"{state.TERMINATIONS.name} has no series: no container restarted, or past OOM kills are unknown.")
     return gaps

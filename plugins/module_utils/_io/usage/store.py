@@ -69,6 +69,15 @@ Select = Callable[[Metric], str]
 Question = Callable[[Select, Window], str]
 
 
+def _moved_label(metric: Metric) -> str:
+    return "exported_node" if metric.name.startswith("kube_node_") else "exported_namespace"
+
+
+def _as_exported(metric: Metric) -> list[str]:
+    """Without honor_labels, every series of kube-state-metrics seems to be about its own pod and node."""
+    return [f'{_moved_label(metric)}=""'] if metric.name.startswith("kube_") else []
+
+
 class Store:
     def __init__(self, prometheus: Prometheus, labels: Mapping[str, object], start: int, end: int) -> None:
         self.prometheus, self.start, self.end = prometheus, start, end
@@ -79,7 +88,12 @@ class Store:
         self._too_large: set[str] = set()
 
     def selector(self, metric: Metric, more: Iterable[str] = ()) -> str:
-        return f"{metric.name}{{{','.join((*metric.matchers, *self._matchers, *more))}}}"
+        return f"{metric.name}{{{','.join((*metric.matchers, *_as_exported(metric), *self._matchers, *more))}}}"
+
+    def is_relabelled(self, metric: Metric) -> bool:
+        """Whether series were left out because the scrape overwrote their labels."""
+        selector = f"{metric.name}{{{','.join(self._matchers)}}}"
+        return bool(self.prometheus.label_values(_moved_label(metric), selector, self.start, self.end))
 
     def values(self, metric: Metric, label: str, more: Iterable[str] = ()) -> list[str]:
         key = label, self.selector(metric, more)

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from ..._model.autoscalers import PodMetrics
 from ..._model.cluster import Cluster
+from ..._model.errors import InputError
 from ..._model.nodes import Node
 from ..._model.pods import Pod
 from ..._model.resources import parse_resources, pod_requests, total
 from ..._model.text import counted, some
 from ..._model.usage import HOUR, NodeTime, Quantities
 
-_INSTANCE_TYPE = "node.kubernetes.io/instance-type"
+INSTANCE_TYPE = "node.kubernetes.io/instance-type"
 NO_NODES = "The nodes are unknown, so idle cost cannot be told apart from the tenants' own."
 
 
@@ -47,6 +48,8 @@ class Ledger(NamedTuple):
 def ledger_of_moment(cluster: Cluster, method: str, hours: float) -> Ledger:
     if cluster.hides(Node) or cluster.hides(Pod):
         cluster.require(Node, Pod)
+    if not cluster.nodes and not cluster.pods:
+        raise InputError("There are neither nodes nor pods, so there is nothing to price or to split by.")
     seconds = hours * HOUR
     pools = {node.name: Pool([node_time(node, seconds)]) for node in cluster.nodes}
     if not pools:
@@ -81,7 +84,7 @@ def about(names: Iterable[str], noun: str, fate: str) -> list[str]:
 
 
 def node_time(node: Node, seconds: float) -> NodeTime:
-    return NodeTime(node.name, node.labels.get(_INSTANCE_TYPE, ""), seconds, unit_seconds_of(node.allocatable, 1))
+    return NodeTime(node.name, node.labels.get(INSTANCE_TYPE, ""), seconds, unit_seconds_of(node.allocatable, 1))
 
 
 def unit_seconds_of(resources: Mapping[str, int], seconds: float) -> Quantities:

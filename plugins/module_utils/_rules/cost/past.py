@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ..._model.cluster import Cluster
 from ..._model.errors import InputError
+from ..._model.libraries import msgspec
 from ..._model.nodes import Node
 from ..._model.pods import Pod
 from ..._model.resources import Resources, pod_requests, total
-from ..._model.usage import DAY, ContainerId, History
+from ..._model.usage import DAY, ContainerId, History, NodeTime
 from ..sizing.workloads import Subject, Subjects
-from .ledger import NO_NODES, Holder, Ledger, Pool, about, node_time, unit_seconds_of
+from .ledger import INSTANCE_TYPE, NO_NODES, Holder, Ledger, Pool, about, node_time, unit_seconds_of
 
 
 def ledger_of_history(history: History, cluster: Cluster | None, method: str) -> Ledger:
@@ -27,12 +28,15 @@ def ledger_of_history(history: History, cluster: Cluster | None, method: str) ->
     pools, notes = _daily_pools(history, cluster)
     subjects = Subjects(cluster, history)
     today = {} if history.has_requests else _requests_of_today(history, subjects)
+    half_known = set()
     for container, days in history.containers.items():
         for day in (day for day in days if day.number in pools):
             if history.has_requests:
                 requested = day.requested or {}
             else:
                 requested = unit_seconds_of(today[container], day.seconds) if container in today else day.used
+                if container not in today and not (day.cpu_samples and day.memory_samples):
+                    half_known.add(f"{container.namespace}/{container.workload}")
             holder = Holder(subjects.tenant_on(container, day), container.namespace)
             pools[day.number].charge(holder, method, requested, day.used)
     if not history.has_requests and cluster:
@@ -45,6 +49,7 @@ def ledger_of_history(history: History, cluster: Cluster | None, method: str) ->
             "Requests and GPUs are unknown without a cluster, so tenants pay by their use of CPU and memory. "
             "Set kubeconfig or snapshot; the ambient kubeconfig is not read."
         )
+    notes += about(sorted(half_known), "workload", "with days without CPU or memory samples paid only for the other")
     coverage = sum(history.covered[day] for day in pools) / (history.end - history.start)
     return Ledger(list(pools.values()), coverage, [*notes, *history.gaps])
 
@@ -54,13 +59,22 @@ def _daily_pools(history: History, cluster: Cluster | None) -> tuple[dict[int, P
     days = set(history.covered)
     if history.has_requests:
         days &= {day.number for pod_days in history.containers.values() for day in pod_days if day.requested}
-    if history.nodes:
-        return {day: Pool(history.nodes[day]) for day in sorted(days & history.nodes.keys())}, []
     nodes = cluster.nodes if cluster and not cluster.gap(Node) else ()
+    if history.nodes:
+        types = {node.name: node.labels.get(INSTANCE_TYPE, "") for node in nodes}
+        return {
+            day: Pool([_with_type(node, types) for node in history.nodes[day]])
+            for day in sorted(days & history.nodes.keys())
+        }, []
     pools = {day: Pool([node_time(node, history.covered[day]) for node in nodes]) for day in sorted(days)}
     if nodes:
         return pools, ["Past nodes are unknown, so today's stand for them."]
     return pools, [NO_NODES]
+
+
+def _with_type(node: NodeTime, types: Mapping[str, str]) -> NodeTime:
+    """kube-state-metrics exports a node's labels only when told to."""
+    return msgspec.structs.replace(node, instance_type=node.instance_type or types.get(node.name, ""))
 
 
 def _requests_of_today(history: History, subjects: Subjects) -> dict[ContainerId, Resources]:
@@ -79,17 +93,21 @@ def _requests_of_today(history: History, subjects: Subjects) -> dict[ContainerId
 
 def _charge_unmeasured(history: History, subjects: Subjects, pools: Mapping[int, Pool]) -> list[str]:
     """No samples is not no cost: a pod that was there in the period held its requests."""
-    measured = {subjects.find(container) for container in history.containers}
+    measured: dict[Subject | None, set[int]] = defaultdict(set)
+    for container, days in history.containers.items():
+        measured[subjects.find(container)].update(day.number for day in days)
     paid, unpaid = set(), set()
     for owner, subject in subjects.by_owner.items():
-        for pod in (pod for pod in subject.pods if pod.holds_room and subject not in measured):
+        silent_days = pools.keys() - measured[subject]
+        for pod in (pod for pod in subject.pods if pod.holds_room and silent_days):
             holder, name = Holder(subject.cluster.tenant_of(pod), pod.namespace), f"{owner.namespace}/{owner.name}"
-            unpaid.add(name)
-            for day, seconds in _time_alive(pod, history, pools):
+            if not measured[subject]:
+                unpaid.add(name)
+            for day, seconds in _time_alive(pod, history, silent_days):
                 pools[day].charge(holder, "requests", unit_seconds_of(pod_requests(pod), seconds), {})
                 paid.add(name)
     return [
-        *about(sorted(paid), "running workload", "with no history paid by requests, from each pod's start"),
+        *about(sorted(paid), "running workload", "paid by requests for days without samples, from each pod's start"),
         *about(sorted(unpaid - paid), "running workload", "with no sign of having run in the period paid nothing"),
     ]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from decimal import ROUND_HALF_UP, Decimal
 
 from ..._model.errors import InputError
@@ -34,7 +34,7 @@ class Split(Record, frozen=True):
     total: Decimal
 
 
-def split(bill: Bill, ledger: Ledger | None, contact_for: Callable[[str], str | None]) -> Split:
+def split(bill: Bill, ledger: Ledger | None, owners: Mapping[str, str]) -> Split:
     """Without a ledger, the activity splits the whole bill."""
     held, idle = _priced(bill, ledger) if ledger else ({}, 0.0)
     own, shared, service, namespaces = _sorted_out(bill, held) if ledger else ({}, 0.0, 1.0, {})
@@ -58,8 +58,8 @@ def split(bill: Bill, ledger: Ledger | None, contact_for: Callable[[str], str | 
     for name in paying:
         amounts = {part: money(parts.get((part, name), 0)) for part in ("own", "activity", "idle", "shared")}
         homes = sorted(namespaces.get(name, ()))
-        owner = next(filter(None, map(contact_for, homes)), None)
-        tenants.append(TenantCost(name, owner, sum(amounts.values(), Decimal()), namespaces=homes, **amounts))
+        cost = sum(amounts.values(), Decimal())
+        tenants.append(TenantCost(name, owners.get(name), cost, namespaces=homes, **amounts))
     return Split(
         tenants=sorted(tenants, key=lambda one: (-one.cost, one.tenant)),
         idle=money(parts.get(("idle", ""), 0)),

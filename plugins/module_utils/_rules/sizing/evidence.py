@@ -45,7 +45,8 @@ class Evidence(Record, frozen=True):
 
 def weigh(histories: Histories) -> dict[ContainerId, Evidence]:
     cpu = {key: [day for day in days if day.cpu_samples] for key, days in histories.items()}
-    memory = {key: [day for day in days if day.memory_samples] for key, days in histories.items()}
+    # No process runs in 0 bytes, so such a day is a gap that an export filled.
+    memory = {key: [day for day in days if day.memory_samples and day.memory_peak] for key, days in histories.items()}
     thin_cpu = {key: _why_thin("CPU", days, sum(day.cpu_samples for day in days)) for key, days in cpu.items()}
     thin_memory = {
         key: _why_thin("memory", days, sum(day.memory_samples for day in days)) for key, days in memory.items()

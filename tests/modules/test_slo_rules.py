@@ -8,8 +8,9 @@ import urllib.request
 
 import pytest
 import yaml
-from ansible_collections.headroom.k8s.plugins.module_utils._io.promtool import find_promtool
+from ansible_collections.headroom.k8s.plugins.module_utils._io.promtool import Failure, find_promtool, run_suite
 from ansible_collections.headroom.k8s.plugins.module_utils._io.waiting import wait_for
+from ansible_collections.headroom.k8s.plugins.module_utils._jobs import slo_rules as job
 from ansible_collections.headroom.k8s.plugins.module_utils._jobs.lab_rules import judge_rule_file
 from ansible_collections.headroom.k8s.plugins.module_utils._rules.slo import declared, ops_lab
 from support.prometheus import load_history, serve_history
@@ -114,6 +115,12 @@ def test_a_faulty_rule_fails_its_tests_and_is_not_written(
     assert result.get("failed"), result
     assert any(scenario in failure and "minute" in failure for failure in result["failures"]), result
     assert not list(tmp_path.iterdir())
+
+
+def test_a_failure_that_does_not_repeat_stops_nothing(slo_rules, monkeypatch, tmp_path):
+    by_chance = iter([[Failure("just past the 3d limit", 4560, "fires", "does not fire")]])
+    monkeypatch.setattr(job, "run_suite", lambda *args, **named: next(by_chance, None) or run_suite(*args, **named))
+    assert slo_rules(QUICK, dest=tmp_path / "rules.yaml")["changed"]
 
 
 @pytest.mark.parametrize(

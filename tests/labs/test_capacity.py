@@ -153,6 +153,10 @@ def test_a_cluster_role_binding(lab, subject, cause):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
+        ({"memory_only_qos": "Burstable "}, 'memory_only_qos: "Burstable "'),
+        ({"memory_only_qos": ""}, 'memory_only_qos: ""'),
+        ({"cost_slo_verified\u200b": False}, r'"cost_slo_verified\u200b" is unknown'),
+        ({"memory_only_qos": "\ud800"}, "report.json is not valid JSON"),
         ({"comment": "fine"}, "comment is unknown"),
         ({"recovered_request_m": "25"}, '"25", a string'),
         ({"recovered_request_m": True}, "true, a boolean"),
@@ -207,3 +211,17 @@ def test_a_recreated_initial_pod_fails_until_the_lab_is_reset(lab):
     with lab.edited("pending.json", old["pending.json"][0].decode()):
         lab.write("pending-origin.json", old["pending-origin.json"][0].decode())
         assert "another attempt" in lab.causes("pending")
+
+
+def test_an_oversized_pod_that_waits_for_another_reason_can_be_corrected(lab):
+    assert (
+        "this run solves them: before, defaults, qos, quota."
+        in lab.playbook("prepare", "pending", lab_reset=True).stdout
+    )
+    five = {"cpu": 5, "memory": "32Mi"}
+    pod = resized(lab.read("oversized-pod.json"), {"requests": five, "limits": five})
+    lab.write("oversized-pod.json", {**pod, "spec": {**pod["spec"], "nodeSelector": {"pool": "none"}}})
+    assert "didn't match Pod's node affinity/selector" in lab.attempt("submit", "pending")
+    lab.write("oversized-pod.json", pod)
+    lab.run("submit", "pending")
+    assert "Insufficient cpu" in lab.read("pending.json")["pod"]["scheduled"]["message"]

@@ -87,7 +87,7 @@ def lab(start_cluster, tmp_path_factory):
         kubectl("label", "namespace", f"tenant-{name}", f"platform.labhub.io/tenant={name}")
     lab.write("inventory.txt", "\ufefftenants : 3\r\n\r\n Tenant_List = tenant-gold,tenant-green,tenant-red\r\n")
     kubectl("apply", "-f", lab.write("quotas.yaml", quotas(12, "12000m", "6")))
-    lab.write("capacity.txt", "quota_cpu=30\nallocatable_cpu=24000m\novercommit=1.25\n")
+    lab.write("capacity.txt", "# cores\nquota_cpu=30  # 12 + 12 + 6\nallocatable_cpu=24000m\novercommit=1.25\n")
     kubectl("apply", "-f", lab.write("limitranges.yaml", limit_ranges()))
     kubectl("apply", "-f", lab.write("ledger.yaml", ledger()))
     lab.write("triage.txt", f"selector_key: {POOL}\nselector_value: gpu\nreplicas: 3\nrequired_cpu: 1500\n")
@@ -233,6 +233,24 @@ def test_a_change_behind_the_file_is_reported_and_not_papered_over(lab):
 def test_wrong_rules_name_their_scenario_and_minute(lab, change, scenario):
     with lab.edited("platform-rules.yaml", yaml.safe_dump(groups(**change))):
         assert f"scenario: {scenario}: at minute" in lab.causes("rules")
+
+
+def test_an_alert_above_its_record_is_explained(lab):
+    upside_down = groups()
+    upside_down["groups"][0]["rules"].reverse()
+    with lab.edited("platform-rules.yaml", yaml.safe_dump(upside_down)):
+        assert lab.causes("rules").startswith("order of the rules: the alert first")
+
+
+def test_an_unreadable_file_fails_only_its_step(lab):
+    with lab.edited("triage.txt", "#" * 2**21):
+        assert lab.grade("incident", "triage")["steps"] == {"incident": "pass", "triage": "fail"}
+        assert "the limit for this file is 1 MiB" in lab.causes("triage")
+
+
+def test_prepare_says_when_nothing_is_left(lab):
+    plan = lab.module("lab_plan", mode="prepare")
+    assert (plan["steps"], plan["lines"]) == ({}, ["No step is left to do. To begin again, add lab_reset=true."])
 
 
 def test_a_stored_rule_with_another_threshold(lab):

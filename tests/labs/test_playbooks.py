@@ -1,11 +1,15 @@
 """The protocol around the steps: tags, mismatches, removal, instructors."""
 
+import shlex
 import shutil
+import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from ansible_collections.headroom.k8s.plugins.module_utils._io.prometheus_rules import rule_manifest
 from ansible_collections.headroom.k8s.plugins.module_utils._labs.ops import incident
+from ansible_collections.headroom.k8s.plugins.module_utils._labs.prompts import playbook_command
 from support.labs import LabRun
 from support.running import ROOT, run_module, run_playbook
 
@@ -63,6 +67,30 @@ def test_a_refused_run_starts_and_creates_nothing(tmp_path, monkeypatch, options
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     assert cause in run_module("lab_plan", {"lab": "ops", "lab_dir": tmp_path / "ops", **options})["msg"]
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(("playbook", "variable"), [("lab_ops", "lab_dir"), ("sandbox", "sandbox_dir")])
+def test_a_path_that_ansible_cut_at_a_space_is_refused(tmp_path, playbook, variable):
+    run = run_playbook(playbook, "-e", f"{variable}=my folder", cwd=tmp_path, check=False)
+    assert "left over: folder" in run.output
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_next_command_runs_without_an_activated_environment(monkeypatch):
+    ours = Path(sys.executable).with_name("ansible-playbook")
+    for path, program in [(ours.parent, ours.name), ("", str(ours))]:
+        monkeypatch.setenv("PATH", str(path))
+        assert shlex.split(playbook_command("lab_ops", {"lab_mode": "submit"}))[0] == program
+
+
+def test_a_reset_names_what_no_submit_recorded(cluster, tmp_path):
+    lab = LabRun("ops", cluster, tmp_path / "ops")
+    lab.run("prepare", "tenants")
+    cluster.kubectl("label", "node", "node-1", f"{POOL}=gpu")
+    lines = lab.module("lab_plan", mode="prepare", reset=True)["lines"]
+    cluster.kubectl("label", "node", "node-1", f"{POOL}-")
+    assert f"No submit recorded these, so they stay until you remove them: the label {POOL} on nodes/node-1." in lines
+    lab.module("lab_plan", state="absent")
 
 
 def test_a_module_never_uses_ambient_credentials(cluster, tmp_path, monkeypatch):

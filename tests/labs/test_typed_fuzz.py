@@ -30,3 +30,9 @@ def test_damaged_answers_raise_only_input_errors(file):
             assert file in str(error)
             outcomes["refused"] += 1
     assert min(outcomes["read"], outcomes["refused"]) > 50
+
+
+@pytest.mark.parametrize(("text", "cause"), [(" \n", "a.json is empty"), ('{"a": 1,}', "no comma after the last item")])
+def test_common_slips_in_json_are_named(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_any(text, "a.json")

@@ -1,4 +1,7 @@
 ---
+- name: Check the command line
+  ansible.builtin.import_tasks: ../whole_values.yml
+
 - name: Reach the lab's cluster and choose the steps
   headroom.k8s.lab_plan:
     lab: "{{ __lab_name }}"

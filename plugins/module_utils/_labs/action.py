@@ -52,6 +52,13 @@ def _await_removal(view: View, ref: Ref, uid: str, timeout: float) -> None:
     wait_for(lambda: dig(view.api.get(ref.path), "metadata", "uid") != uid, timeout=timeout, what=f"{ref} to be gone")
 
 
+def resumable(view: View, step: Step) -> Seen:
+    """The record of an unfinished action. Workloads that were made from other inputs are of no use, so begin anew."""
+    earlier = view.folder.action(view.lab.number(step)) or {}
+    is_stale = step.removes and earlier.get("inputs") != view.folder.digests(step.inputs)
+    return {} if earlier.get("finished") or is_stale else earlier
+
+
 class Action:
     """An unfinished action runs again from its start: what it created is known by UID, and the rest repeats safely."""
 
@@ -63,14 +70,14 @@ class Action:
         number, memory = view.lab.number(step), view.folder.memory
         self._file = action_file(number)
         earlier = view.folder.action(number) or {}
-        resumed = {} if earlier.get("finished") else earlier
+        resumed = resumable(view, step)
         self._record: Seen = {
             "format": FORMAT,
             "time": now(),
             "step": step.name,
             "cluster": memory.cluster,
             "attempt": memory.attempt,
-            "inputs": {file: view.folder.digest(file) for file in step.inputs},
+            "inputs": view.folder.digests(step.inputs),
             "finished": False,
             "intent": None,
             "status": resumed.get("status"),
@@ -145,7 +152,8 @@ class Action:
         for _ in range(CONFLICT_RETRIES):
             stored = self.api.get(ref.path)
             if stored and ref.kind == "Pod":
-                if _same_size(manifest, stored) and "deletionTimestamp" not in stored["metadata"]:
+                is_corrected = self._is_revised and _pod_differs(manifest, stored)
+                if _same_size(manifest, stored) and not is_corrected and "deletionTimestamp" not in stored["metadata"]:
                     return
                 self.delete(ref, self._folder.recorded_uid(ref.path))
                 stored = None
@@ -233,6 +241,18 @@ def _same_size(wanted: Manifest, stored: Manifest) -> bool:
     """A pod that names no resources takes whatever the LimitRange gave it."""
     size = resources_of(wanted)
     return not any(size.values()) or bool(meaning(size) == meaning(resources_of(stored)))
+
+
+def _pod_differs(wanted: Manifest, stored: Manifest) -> bool:
+    """In what can keep a pod of the right size from running. Admission and the scheduler fill in much else."""
+    paths = [
+        ("nodeSelector",),
+        ("affinity",),
+        ("schedulingGates",),
+        ("containers", 0, "image"),
+        ("containers", 0, "command"),
+    ]
+    return any((dig(wanted, "spec", *path) or None) != dig(stored, "spec", *path) for path in paths)
 
 
 def _accepted(response: Response, what: str) -> Manifest:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ Fault = Literal["wrong", "missing", "waiting"]
 Status = Literal["pass", "wrong", "missing", "skipped"]
 
 LONGEST_TEXT = 600
+LONGEST_TYPED_VALUE = 80
 
 
 class Check(Record, frozen=True):
@@ -124,9 +126,16 @@ def shown(value: object) -> str:
 
 def _words(value: object, *, nested: bool = True) -> str:
     if isinstance(value, Mapping):
-        pairs = ", ".join(f"{key}: {_words(item)}" for key, item in value.items())
+        pairs = ", ".join(f"{_words(key)}: {_words(item)}" for key, item in value.items())
         return f"{{{pairs}}}" if nested else pairs or "none"
     if isinstance(value, list | tuple):
         items = ", ".join(map(_words, value))
         return f"[{items}]" if nested else items or "none"
+    if isinstance(value, str) and _hides_something(value):
+        return json.dumps(value)
     return "none" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _hides_something(text: str) -> bool:
+    """Without quotes and escapes, such a value would look the same as the right one."""
+    return len(text) <= LONGEST_TYPED_VALUE and (not text or text != text.strip() or not text.isprintable())

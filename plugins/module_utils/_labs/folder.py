@@ -82,6 +82,9 @@ class Folder:
     def digest(self, file: str) -> str | None:
         return _sha256(read_bytes(self.path / file, limit=LARGEST_FILE)) if self.has(file) else None
 
+    def digests(self, files: Iterable[str]) -> dict[str, str | None]:
+        return {file: self.digest(file) for file in files}
+
     def write(self, file: str, content: Any) -> None:
         self.changed |= write_atomic(self.path / file, render(file, content))
 
@@ -99,7 +102,10 @@ class Folder:
 
     def is_untouched(self, file: str) -> bool:
         """Absent, or just as the lab wrote it."""
-        return self.digest(file) in (None, self.memory.written.get(file))
+        try:
+            return self.digest(file) in (None, self.memory.written.get(file))
+        except InputError:
+            return False  # the lab writes nothing that it cannot read; the file's check says what is wrong
 
     def offer(self, file: str, content: Any) -> None:
         """Write an answer or a starter, unless a person has written or edited that file."""
@@ -119,7 +125,8 @@ class Folder:
     def observation(self, file: str) -> Seen:
         """Raises Unmet unless it is as the lab recorded it, in this attempt on this cluster."""
         if not self.has(file):
-            raise unmet(file, "a recorded observation", "no such file", "Submit its step to record it.", "missing")
+            hint = "Submit its step to record it. If you just did, the error above says what stopped it."
+            raise unmet(file, "a recorded observation", "no such file", hint, "missing")
         twin = origin_of(file)
         again = f"Restore the file, or delete it and {twin} and submit its step while the state lasts."
         origin = parse_json(self.text(twin), twin) if self.has(twin) else None

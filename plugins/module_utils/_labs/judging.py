@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 
 from .._model.libraries import msgspec
-from .checks import Check, equal, expect, gather, meaning, status_of
+from .checks import Check, equal, expect, gather, meaning, shown, status_of
 from .lab import Observation, Seen, Sheet, Step
 from .typed import number_or_text, parse_pairs
 from .view import View
@@ -59,7 +59,7 @@ def _sheet_checks(view: View, sheet: Sheet, countable: bool) -> Iterator[Check]:
         return
     counted = sheet.count(view)
     faults = [f"{key} is missing" for key in counted if key not in given]
-    faults += [f"{key} is unknown" for key in given if key not in counted]
+    faults += [f"{shown(key)} is unknown" for key in given if key not in counted]
     hint = "Use exactly these keys, each once."
     yield expect(f"{sheet.file}: keys", not faults, list(counted), "; ".join(faults) or "the same", hint)
     for key in filter(given.__contains__, counted):

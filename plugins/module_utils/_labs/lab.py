@@ -58,6 +58,8 @@ class Step:
     act_is_answer: bool = False
     # The action only makes the cluster match the inputs. It is sent again when they change, or an object is gone.
     declarative: bool = False
+    # The same, but only until its observation is good: an input can pass its checks and still miss the state.
+    correctable: bool = False
     observation: Observation | None = None
     # Judges what must hold now, also after later steps.
     check: Checks | None = None

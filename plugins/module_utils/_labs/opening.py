@@ -16,7 +16,7 @@ from .checks import dig
 from .folder import LOCK, Folder, Memory, recall
 from .lab import Lab
 from .objects import PINNED, Ref
-from .stepping import labelled_nodes
+from .stepping import present
 from .view import View
 
 BEGIN_AGAIN = "use another lab_dir, or begin again with lab_reset=true, which moves this one aside"
@@ -89,6 +89,4 @@ def check_image(image: str | None) -> None:
 
 
 def _already_there(view: View) -> tuple[str, ...]:
-    steps = view.lab.all_steps
-    objects = [stored["metadata"] for step in steps for ref in step.objects if (stored := view.get(ref))]
-    return tuple(item["uid"] for item in objects + [node for step in steps for node in labelled_nodes(view, step)])
+    return tuple(made.uid for step in view.lab.all_steps for made in present(view, step).values())

@@ -15,12 +15,12 @@ from .._model.libraries import Record
 from .._sandbox.folder import default_dir, load
 from .catalog import lab_named
 from .checks import Status, explain, status_of
-from .folder import Memory, recall
+from .folder import Folder, Memory, recall
 from .judging import lack_of, step_checks
 from .lab import Lab, Step
 from .opening import Link, check_image, exclusively, identity, other_cluster, reading, recall_for, writing
 from .prompts import playbook_command, task_lines
-from .removal import Removal, check_movable, move_aside
+from .removal import Removal, check_movable, move_aside, unrecorded_lines
 from .stepping import all_facts, labelled_nodes, note_objects, set_up
 from .view import View
 
@@ -140,11 +140,13 @@ class _Run:
             self.changed |= view.folder.changed
 
     def _choose(self, view: View) -> None:
-        chosen = self.chosen
+        chosen, task = self.chosen, []
         if self.request.mode == "prepare":
             unfinished = (step for step in chosen if _status(view, step) not in ("pass", "skipped"))
-            chosen = [next(unfinished, chosen[-1]) if len(chosen) > 1 else chosen[0]]
-            self.lines += task_lines(view, chosen[0], self._command("submit", chosen[0]))
+            if not (first := next(unfinished, None) if len(chosen) > 1 else chosen[0]):
+                self.lines.append("No step is left to do. To begin again, add lab_reset=true.")
+                return
+            chosen, task = [first], task_lines(view, first, self._command("submit", first))
         needed = [earlier for step in chosen for earlier in self.lab.before(step) if earlier not in chosen]
         if self.request.mode == "prepare":
             chosen = []
@@ -159,6 +161,9 @@ class _Run:
                 "act": bool(step.act or step.inputs),
                 "objects_missing": _objects_missing(view, step),
             }
+        if filled := [step.name for step in self.lab.steps if step in needed and step.name in self.steps]:
+            self.lines += [f"Earlier steps were unfinished, so this run solves them: {', '.join(filled)}.", ""]
+        self.lines += task
 
     def _must_be_filled(self, view: View, step: Step) -> bool:
         checks = step_checks(view, step)
@@ -210,11 +215,13 @@ class _Run:
         self.changed = True
 
     def _take_away(self, api: Api, memory: Memory) -> list[str]:
-        removal = Removal(lab_named(memory.lab), api, memory)
+        lab = lab_named(memory.lab)
+        removal = Removal(lab, api, memory)
         if removal.kept and self.request.reset and self.lab.setup and memory.lab == self.lab.name:
             raise InputError(" ".join([*removal.kept_lines, "Delete or move that, then reset. Nothing was changed."]))
         self.changed |= bool(removal.doomed)
-        return removal.carry_out(max(self.request.timeout, 120))
+        removed = removal.carry_out(max(self.request.timeout, 120))
+        return [*removed, *unrecorded_lines(View(lab, api, Folder(self.path, memory)))]
 
     def _command(self, mode: str, step: Step) -> str:
         request = self.request

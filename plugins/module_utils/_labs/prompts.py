@@ -5,7 +5,10 @@ from __future__ import annotations
 import json
 import re
 import shlex
+import shutil
+import sys
 import textwrap
+from pathlib import Path
 from typing import Any
 
 from .judging import lack_of
@@ -28,7 +31,14 @@ def playbook_command(playbook: str, variables: dict[str, Any]) -> str:
         f"{name}={value}" if re.fullmatch(r"[\w./-]+", value) else shlex.quote(json.dumps({name: value}))
         for name, value in given.items()
     ]
-    return f"ansible-playbook headroom.k8s.{playbook} -e " + " -e ".join(options)
+    return f"{_ansible_playbook()} headroom.k8s.{playbook} -e " + " -e ".join(options)
+
+
+def _ansible_playbook() -> str:
+    """By its path where the name would not find it, as in a virtual environment that is not activated."""
+    ours = Path(sys.executable).with_name("ansible-playbook")
+    found = shutil.which(ours.name)
+    return shlex.quote(str(ours)) if ours.exists() and not (found and ours.samefile(found)) else ours.name
 
 
 def _wrapped(text: str) -> list[str]:

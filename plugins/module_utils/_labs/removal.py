@@ -13,6 +13,8 @@ from .._model.text import counted, some
 from .checks import dig
 from .folder import Made, Memory
 from .lab import Lab
+from .stepping import present
+from .view import View
 
 _NAMESPACES = "/api/v1/namespaces/"
 _METADATA_ONLY = {"Accept": "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"}
@@ -96,6 +98,23 @@ class Removal:
         built_in_owner = any(owner["apiVersion"] in ("v1", "apps/v1", "batch/v1") for owner in owners)
         ours = path in self._labs_own or path in self._memory.made
         return ours or built_in_owner or metadata["name"] == "kube-root-ca.crt" or "deletionTimestamp" in metadata
+
+
+def unrecorded_lines(view: View) -> list[str]:
+    """What a learner made and never submitted outlives a removal, and would pass for a fresh start's own."""
+    memory = view.folder.memory
+    known = {*memory.found, *(made.uid for made in memory.made.values())}
+    names = [
+        (f"the label {made.label} on " if made.label else "") + "/".join(path.split("/")[-2:])
+        for step in view.lab.steps
+        for path, made in present(view, step).items()
+        if made.uid not in known
+    ]
+    return (
+        [f"No submit recorded these, so they stay until you remove them: {', '.join(dict.fromkeys(names))}."]
+        if names
+        else []
+    )
 
 
 def check_movable(path: Path, *needed: Path) -> None:

@@ -9,9 +9,9 @@ from typing import Any
 
 from .._io.waiting import DeadlineError, wait_for
 from .._model.errors import HeadroomError, InputError
-from .action import Action, remove
+from .action import Action, remove, resumable
 from .checks import Check, Unmet, dig, explain, gather, status_of, worth_waiting
-from .folder import action_file, origin_of
+from .folder import Made, action_file, origin_of
 from .judging import input_checks, is_recorded, lack_of, recorded_checks, step_checks
 from .lab import Lab, Observation, Seen, Step
 from .objects import Ref
@@ -46,6 +46,8 @@ def act(view: View, step: Step, *, solve: bool, timeout: float) -> Result:
     if step.act and (solve or not step.act_is_answer) and _is_due(view, step):
         _require(view, step, gather(None if step is view.lab.setup else view.lab.guard, view), "was not sent")
         _refuse_to_undo(view, step)
+        if not resumable(view, step):
+            _remove_workloads(view.again(), step, timeout)
         action = Action(view, step, timeout)
         try:
             step.act(action)
@@ -88,12 +90,15 @@ def note_objects(view: View, step: Step) -> None:
     """Record the UIDs of what the learner may have made. What only `act` may make is never taken from the cluster."""
     if view.lab.recorder == "capture":
         return
-    for ref in step.objects:
-        if stored := view.get(ref):
-            view.folder.record(ref.path, stored["metadata"]["uid"])
-    if step.node_label:
-        for node in labelled_nodes(view, step):
-            view.folder.record(Ref("Node", node["name"]).path, node["uid"], label=step.node_label[0])
+    for path, made in present(view, step).items():
+        view.folder.record(path, made.uid, made.label)
+
+
+def present(view: View, step: Step) -> dict[str, Made]:
+    """The step's objects and labelled nodes that exist, by API path."""
+    objects = {ref.path: Made(stored["metadata"]["uid"]) for ref in step.objects if (stored := view.get(ref))}
+    label = step.node_label[0] if step.node_label else None
+    return objects | {Ref("Node", node["name"]).path: Made(node["uid"], label) for node in labelled_nodes(view, step)}
 
 
 def labelled_nodes(view: View, step: Step) -> list[Seen]:
@@ -116,10 +121,12 @@ def _is_due(view: View, step: Step) -> bool:
     finished = record is not None and record.get("finished")
     if step.act_is_answer:
         return status_of(gather(step.check, view)) != "pass"
-    if not step.declarative:
-        return not finished and not is_recorded(view, step)
-    inputs = {file: view.folder.digest(file) for file in step.inputs}
-    return not finished or dig(record, "inputs") != inputs or not all(map(view.get, step.objects))
+    if not step.declarative and is_recorded(view, step):
+        return False
+    if not (step.declarative or (step.correctable and not _tampering(view, step))):
+        return not finished
+    revised = dig(record, "inputs") != view.folder.digests(step.inputs)
+    return not finished or revised or not all(map(view.get, step.objects))
 
 
 def _refuse_to_undo(view: View, step: Step) -> None:
@@ -139,13 +146,18 @@ def _require_earlier_evidence(view: View, step: Step) -> None:
             _require(view, earlier, recorded_checks(view, earlier.observation), f"must pass before {step.name}")
 
 
+def _tampering(view: View, step: Step) -> list[Check]:
+    """Only the lab's own record may be replaced, and never a file that a person has touched."""
+    try:
+        if step.observation and view.folder.has(step.observation.file):
+            view.evidence(step.observation.file)
+    except Unmet as stop:
+        return [stop.check]
+    return []
+
+
 def _record(view: View, step: Step, observation: Observation, timeout: float, *, only_good: bool) -> None:
-    if view.folder.has(observation.file):
-        # Only the lab's own record may be replaced, and never a file that a person has touched.
-        try:
-            view.evidence(observation.file)
-        except Unmet as stop:
-            _require(view, step, [stop.check], "was not recorded again")
+    _require(view, step, _tampering(view, step), "was not recorded again")
     seen: Seen | None = None
 
     def look() -> Any:

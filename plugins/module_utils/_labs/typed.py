@@ -11,8 +11,10 @@ from .._io.documents import MAX_DEPTH, dump_yaml, parse_documents
 from .._model.errors import InputError
 
 _PAIR = re.compile(r"([^=:]+)[=:](.*)")
+_COMMENT = re.compile(r"(^|\s)#.*")
 _INTEGER = re.compile(r"\+?[0-9]{1,30}")
 _DECIMAL = re.compile(r"[0-9]{1,30}\.[0-9]{1,30}")
+_JSON_RULES = "JSON has straight double quotes, no comments, and no comma after the last item."
 
 
 def render(file: str, content: Any) -> str:
@@ -28,8 +30,8 @@ def render(file: str, content: Any) -> str:
 
 def parse_pairs(text: str, file: str) -> dict[str, str]:
     pairs = []
-    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
-        if line and not line.startswith("#"):
+    for number, typed in enumerate(text.splitlines(), 1):
+        if line := _COMMENT.sub("", typed).strip():
             if not (match := _PAIR.fullmatch(line)):
                 raise InputError(f"Line {number} of {file} is not key=value: {line[:60]!r}.")
             pairs.append((match[1].strip().lower(), match[2].strip().strip("\"'")))
@@ -40,13 +42,18 @@ def parse_json(text: str, file: str) -> Any:
     def refuse(constant: str) -> None:
         raise ValueError(f"{constant} is not a JSON value")
 
+    if not text.strip():
+        raise InputError(f"{file} is empty.")
     try:
         value = json.loads(
             text, object_pairs_hook=lambda pairs: _without_duplicates(pairs, file), parse_constant=refuse
         )
         too_deep = _is_deeper(value, MAX_DEPTH)
+        json.dumps(value, ensure_ascii=False).encode()  # half of a \u surrogate pair could never be reported
     except RecursionError:
         too_deep = True
+    except json.JSONDecodeError as error:
+        raise InputError(f"{file} is not valid JSON: {error}. {_JSON_RULES}") from error
     except ValueError as error:
         raise InputError(f"{file} is not valid JSON: {error}.") from error
     if too_deep:

@@ -69,6 +69,7 @@ PENDING = Step(
     inputs={setup.OVERSIZED_FILE: placement.solve_oversized},
     check_inputs=placement.check_oversized_file,
     act=placement.create_oversized,
+    correctable=True,
     objects=(TOO_LARGE,),
     check=placement.check_quota,
     observation=placement.PENDING,

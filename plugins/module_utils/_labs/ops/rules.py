@@ -36,8 +36,33 @@ def check_rule_file(view: View) -> Iterator[Check]:
 def check_rules(view: View) -> Iterator[Check]:
     from ..._jobs.lab_rules import judge_rule_file
 
-    for verdict in judge_rule_file(view.text(RULES_FILE)):
+    verdicts = judge_rule_file(view.text(RULES_FILE))
+    if not all(verdict.passed for verdict in verdicts):
+        yield from _check_order(view)
+    for verdict in verdicts:
         yield expect(verdict.name, verdict.passed, verdict.expected, verdict.observed, verdict.hint)
+
+
+def _check_order(view: View) -> Iterator[Check]:
+    """Right expressions in the wrong order fail only by a minute, which no scenario's hint would explain."""
+    from ..._rules.slo.ops_lab import ALERT, RECORD
+
+    is_read = False
+    for rule in _rules_of(_groups(view)):
+        is_read |= dig(rule, "alert") == ALERT and RECORD in str(dig(rule, "expr"))
+        if dig(rule, "record") == RECORD:
+            hint = "Rules run from the top down, so the alert reads last minute's ratio. Put the record first."
+            yield expect(
+                "order of the rules",
+                not is_read,
+                "the record, then the alert",
+                "the alert first" if is_read else "the same",
+                hint,
+            )
+
+
+def _rules_of(groups: list[Any]) -> list[Any]:
+    return [rule for group in groups if isinstance(dig(group, "rules"), list) for rule in group["rules"]]
 
 
 def solve_manifest(view: View) -> Manifest:
@@ -69,8 +94,7 @@ def check_deployment(view: View) -> Iterator[Check]:
 
 
 def count_report(view: View) -> Seen:
-    groups = dig(view.need(RULE), "spec", "groups") or []
-    rules = [rule for group in groups if isinstance(dig(group, "rules"), list) for rule in group["rules"]]
+    rules = _rules_of(dig(view.need(RULE), "spec", "groups") or [])
     return {
         "tenants": len(tenant_namespaces(view)),
         "pool_nodes": len(pool_nodes(view)),

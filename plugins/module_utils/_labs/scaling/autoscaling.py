@@ -10,7 +10,7 @@ from ..lab import Observation, Seen
 from ..objects import Ref, pod_spec, sized
 from ..view import View
 from .requests import has_counts
-from .setup import BUSY, NAMESPACE, pods_of, workload
+from .setup import BUSY, NAMESPACE, await_no_pods, pods_of, workload
 
 INPUT, PREDICTION = "hpa-settings.json", "hpa-prediction.json"
 WORKER = Ref("Deployment", "worker", NAMESPACE, "apps/v1")
@@ -31,6 +31,7 @@ def scale(action: Action) -> None:
     """One pod's load first, so that the total stays what it was when more pods come; then every pod's."""
     view = action.view
     spec = pod_spec(view.image, sized((str(SETTINGS["request"]), "16Mi"), ("10m", "64Mi")), BUSY)
+    await_no_pods(action, WORKER)
     uid = action.create(workload(WORKER, 1, spec))["metadata"]["uid"]
     pods = action.wait(lambda view: [pod for pod in pods_of(view, WORKER) if pod["ready"]], "the first pod")
     action.create(_autoscaler())

@@ -13,7 +13,7 @@ from ..._model.libraries import msgspec
 from ..._model.nodes import HOSTNAME_LABEL
 from ..._rules.rebalancing.policy import Namespaces, Step, UtilizationArguments
 from ..action import Action
-from ..checks import Check, dig, equal, expect
+from ..checks import Check, Unmet, dig, equal, expect
 from ..lab import Checks, Observation, Seen
 from ..objects import Ref, pod_spec, sized
 from ..view import View
@@ -67,10 +67,7 @@ def even_out(action: Action) -> None:
     action.create(BUDGET.manifest(spec={"maxUnavailable": 1, "selector": {"matchLabels": {"app": WEB.name}}}))
     action.wait(lambda view: dig(view.get(BUDGET), "status", "disruptionsAllowed"), "the budget to allow a disruption")
     if "predicted" not in action.notes:
-        counts = Counter(_distribution(action.view))
-        for move in _rebalance(action.view, FULL_POLICY)["moves"]:
-            counts.update({move["from"]: -1, move["to"]: 1})
-        action.note(predicted=dict(counts), moves=[])
+        action.note(predicted=_predict(action.view), moves=[])
     result: dict[str, Any] = {}
     try:
         result = _rebalance(action.view, FULL_POLICY, timeout=action.timeout)
@@ -81,6 +78,28 @@ def even_out(action: Action) -> None:
         action.note(moves=[*action.notes["moves"], *result.get("moves", ())])
     if result["surprise"]:
         raise HeadroomError(f"{result['surprise']} Submit the step again to go on.")
+
+
+def _predict(view: View) -> dict[str, int]:
+    """An eviction cannot be taken back, so a policy that would miss the goal is refused before the first."""
+    counts = Counter(_distribution(view))
+    if (skew := _is_still_skewed(list(counts.values()))).fault:
+        raise Unmet(skew)
+    for move in _rebalance(view, FULL_POLICY)["moves"]:
+        counts.update({move["from"]: -1, move["to"]: 1})
+    if (goal := _would_be_even(sorted(counts.values(), reverse=True))).fault:
+        raise Unmet(goal)
+    return dict(counts)
+
+
+def _is_still_skewed(counts: list[int]) -> Check:
+    hint = f"{_LOOK} If a pod of {WEB.name} was deleted or moved, begin again with lab_reset=true."
+    return equal("pods on the three nodes", SKEWED, counts, hint)
+
+
+def _would_be_even(counts: list[int]) -> Check:
+    hint = "The policy must let every duplicate move: set no eviction limit, and exclude none of the lab's pods."
+    return equal("predicted pods on the three nodes", EVEN, counts, hint)
 
 
 def _rebalance(view: View, file: str, timeout: float | None = None) -> dict[str, Any]:
@@ -120,7 +139,7 @@ def _observe_policy(view: View) -> Seen:
 
 
 def _judge_policy(seen: Seen) -> Iterator[Check]:
-    yield equal("pods on the three nodes", SKEWED, seen["counts"], _LOOK)
+    yield _is_still_skewed(seen["counts"])
     yield equal("moves", 0, seen["moves"], "With a pods threshold of 0, only a node without any pod is underutilised.")
 
 
@@ -144,8 +163,8 @@ def _observe_rebalance(view: View) -> Seen:
 
 
 def _judge_rebalance(seen: Seen) -> Iterator[Check]:
-    hint = "The policy must let every duplicate move: set no eviction limit, and protect none of the lab's pods."
-    yield equal("predicted pods on the three nodes", EVEN, seen["predicted_counts"], hint)
+    hint = f"Something else moved a pod of {WEB.name}. Begin again with lab_reset=true."
+    yield _would_be_even(seen["predicted_counts"])
     yield equal("pods on the three nodes", EVEN, seen["counts"], _LOOK, "waiting")
     yield equal("evictions", EVICTIONS, seen["evictions"], hint)
     yield equal("the budget's maxUnavailable", 1, seen["max_unavailable"], "Leave the budget as the lab made it.")

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..action import Action
-from ..checks import Check, dig, equal, expect, milli
+from ..checks import Check, Unmet, dig, equal, expect, milli, same_amounts
 from ..lab import Observation, Seen
 from ..objects import Ref, pod_spec, sized
 from ..view import View
-from .setup import NAMESPACE, SETUP_FILE, confined, free_cpu, lab_nodes, pods_of, workload
+from .setup import NAMESPACE, SETUP_FILE, await_no_pods, confined, free_cpu, lab_nodes, pods_of, workload
 
 INPUT, PREDICTION = "requests-cpu.json", "requests-prediction.json"
 CROWD = Ref("Deployment", "crowd", NAMESPACE, "apps/v1")
@@ -59,6 +59,7 @@ def has_counts(view: View, file: str, keys: tuple[str, ...]) -> Check:
 def create(action: Action) -> None:
     view = action.view
     given = view.json(INPUT)
+    await_no_pods(action, CROWD)
     resources = sized((str(given["request"]), "16Mi"), (str(given["limit"]), "32Mi"))
     action.note(predicted=view.json(PREDICTION))
     action.create(workload(CROWD, REPLICAS, confined(pod_spec(view.image, resources), lab_nodes(view)[:1])))
@@ -91,8 +92,19 @@ def _judge(seen: Seen) -> Iterator[Check]:
 
 
 def check_prediction(view: View) -> Iterator[Check]:
+    seen = view.evidence(OBSERVATION.file)
+    tried, given = (
+        {"request": seen["request_cpu_m"], "limit": seen["running_limits_cpu_m"] // seen["observed"]["running"]},
+        view.json(INPUT),
+    )
+    hint = f"Set them back. To try other values, delete {OBSERVATION.file} and submit again."
+    check = same_amounts(
+        f"{INPUT}: the values that were tried", {key: f"{cpu}m" for key, cpu in tried.items()}, given, hint
+    )
+    if check.fault:
+        raise Unmet(check)
     hint = "Take the requests of the pods already there off the node's allocatable, then divide. Correct the file."
-    yield equal(PREDICTION, view.evidence(OBSERVATION.file)["observed"], view.json(PREDICTION), hint)
+    yield equal(PREDICTION, seen["observed"], view.json(PREDICTION), hint)
 
 
 OBSERVATION = Observation("requests.json", _observe, _judge)

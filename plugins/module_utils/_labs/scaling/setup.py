@@ -8,6 +8,7 @@ from ..._io.api import Manifest
 from ..._model.nodes import HOSTNAME_LABEL, Node
 from ..._model.pods import Pod
 from ..._model.resources import pod_requests
+from ..action import Action
 from ..checks import Check, dig, equal, unmet
 from ..lab import Observation, Seen, Step
 from ..objects import Ref, pod_summary
@@ -60,6 +61,11 @@ def confined(spec: Manifest, nodes: Sequence[Node]) -> Manifest:
 def pods_of(view: View, ref: Ref) -> list[Seen]:
     pods = view.items("pods", NAMESPACE, labelSelector=f"app={ref.name}")
     return [pod_summary(pod) for pod in pods if "deletionTimestamp" not in pod["metadata"]]
+
+
+def await_no_pods(action: Action, ref: Ref) -> None:
+    """An earlier try's pods outlive their Deployment for a moment, and would be counted as this one's."""
+    action.wait(lambda view: view.get(ref) or not pods_of(view, ref), f"the last pods of {ref} to be gone")
 
 
 def _observe(view: View) -> Seen:

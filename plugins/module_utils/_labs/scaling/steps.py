@@ -13,10 +13,12 @@ REQUESTS = Step(
     "`limit`: 100m and 470m on the sandbox, or any values with which some replicas wait and the limits of the others "
     "add up to more than the node has. Predict the integers `running`, `pending` and `free_cpu_m` in "
     "`requests-prediction.json`. Submitting records the outcome in `requests.json`, and removes the pods.",
-    hint="`setup.json` has the node's allocatable and free CPU. The system pod's request is gone already.",
+    hint="`setup.json` has the node's allocatable and free CPU. The system pod's request is gone already. If you did "
+    "step 5 first, its pods on that node take 4m each.",
     inputs={requests.INPUT: requests.sizes, requests.PREDICTION: requests.prediction},
     check_inputs=requests.check_inputs,
     act=requests.create,
+    correctable=True,
     observation=requests.OBSERVATION,
     check=requests.check_prediction,
     objects=(requests.CROWD,),
@@ -33,6 +35,7 @@ OOM = Step(
     inputs={limits.OOM_INPUT: lambda _: limits.RIGHT[limits.OOM_INPUT]},
     check_inputs=limits.limits(limits.OOM_INPUT, "memory"),
     act=limits.create_hungry,
+    correctable=True,
     observation=limits.OOM,
     objects=(limits.HUNGRY,),
     removes=(limits.HUNGRY,),
@@ -49,6 +52,7 @@ THROTTLE = Step(
     inputs={limits.THROTTLE_INPUT: lambda _: limits.RIGHT[limits.THROTTLE_INPUT]},
     check_inputs=limits.limits(limits.THROTTLE_INPUT, "cpu"),
     act=limits.create_spinner,
+    correctable=True,
     observation=limits.THROTTLE,
     objects=(limits.SPINNER,),
     removes=(limits.SPINNER,),
@@ -66,6 +70,7 @@ HPA = Step(
     inputs={autoscaling.INPUT: lambda _: autoscaling.SETTINGS, autoscaling.PREDICTION: lambda _: autoscaling.OUTCOME},
     check_inputs=autoscaling.check_inputs,
     act=autoscaling.scale,
+    correctable=True,
     observation=autoscaling.OBSERVATION,
     check=autoscaling.check_prediction,
     objects=(autoscaling.WORKER, autoscaling.HPA),

@@ -11,7 +11,7 @@ description:
   - A workload that exists already is judged as an update of it. Its present pods count as free room, and
     RV(rollout) says whether the new pods can start beside them.
   - On a live cluster, and where rights allow, a server-side dry run adds what the model leaves out, such as
-    Pod Security and webhooks. Nothing is stored.
+    webhooks. Nothing is stored.
 author: The headroom.k8s maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
@@ -22,6 +22,7 @@ options:
     description:
       - A Pod, Deployment, ReplicaSet, ReplicationController, StatefulSet, DaemonSet, Job or CronJob, as a
         dictionary or as YAML or JSON text.
+      - Other objects beside it, such as its claim, quota or namespace, are taken to be applied with it.
     type: raw
     required: true
   namespace:
@@ -59,8 +60,9 @@ admitted:
   type: bool
 cause:
   description:
-    - Why not. One of C(quota_exceeded), C(quota_requires_value), C(limit_range) and C(invalid), or null.
-    - A dry run can add C(pod_security), C(webhook) and C(unknown).
+    - Why not. One of C(quota_exceeded), C(quota_requires_value), C(limit_range), C(invalid) and C(pod_security),
+      or null.
+    - A dry run can add C(webhook) and C(unknown).
   returned: success
   type: str
 message:
@@ -92,7 +94,7 @@ nearest:
   returned: success
   type: dict
 preemption_may_help:
-  description: Whether evicting pods of lower priority would make room.
+  description: Whether evicting pods of lower priority would make room for a replica that finds none.
   returned: success
   type: bool
 unknown:
@@ -101,7 +103,7 @@ unknown:
   type: list
   elements: str
 replicas:
-  description: How many pods the definition asks for.
+  description: How many pods the definition asks for. An update that does not say keeps the present number.
   returned: success
   type: int
 replicas_that_fit:

@@ -6,10 +6,14 @@ import json
 import pytest
 import yaml
 from ansible_collections.headroom.k8s.plugins.module_utils._io.api import manifest_path
+from ansible_collections.headroom.k8s.plugins.module_utils._io.cluster import read_cluster
 from ansible_collections.headroom.k8s.plugins.module_utils._io.waiting import wait_for
+from ansible_collections.headroom.k8s.plugins.module_utils._jobs.fit import answer_fit
+from ansible_collections.headroom.k8s.plugins.module_utils._model.kinds import ENGINE_KINDS
 from ansible_collections.headroom.k8s.plugins.module_utils._model.meta import find_condition
 from ansible_collections.headroom.k8s.plugins.module_utils._model.pods import Pod
 from ansible_collections.headroom.k8s.plugins.module_utils._model.policies import ResourceQuota
+from ansible_collections.headroom.k8s.plugins.module_utils._rules.admission.pod_security import check_pod_security
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 OWN = {"matchLabels": {"app": "web"}}
@@ -190,7 +194,7 @@ def test_what_is_outside_the_model_is_unknown_or_quoted(cluster, namespace, ask,
     wait_for(lambda: ask(workload(namespace))["cause"] == "pod_security", timeout=30, what="the dry run's refusal")
     run_module("snapshot", {"kubeconfig": cluster.kubeconfig, "dest": tmp_path / "s.json"})
     offline = run_module("fit_info", {"snapshot": tmp_path / "s.json", "definition": yaml.dump(workload(namespace))})
-    assert "Pod Security level restricted" in offline["unknown"][0]
+    assert (offline["fits"], offline["cause"]) == (False, "pod_security")
 
 
 def test_without_rights_nothing_is_claimed(cluster, namespace, ask):
@@ -272,6 +276,93 @@ def test_a_live_server_catches_the_rest(namespace, ask):
     definition = workload(namespace, pod=pod_spec(dnsPolicy="Sometimes"))
     result = ask(definition)
     assert (result["cause"], result["field"]) == ("invalid", "spec.template.spec.dnsPolicy")
+
+
+def ask_directly(cluster, definition):
+    return answer_fit(definition, None, lambda _: read_cluster(cluster.api, ENGINE_KINDS), cluster.api)
+
+
+def with_container(**fields):
+    return {"containers": [{"name": "web", "image": "web:1", **fields}]}
+
+
+def test_an_update_replaces_what_another_client_applied(cluster, namespace):
+    add_quota(cluster, namespace, pods="2")
+    probed = with_container(readinessProbe={"httpGet": {"port": 80}})
+    cluster.apply(workload(namespace, pod=probed, replicas=1))
+    cluster.kubectl("rollout", "status", "deployment/web", "--namespace", namespace)
+    other = workload(namespace, pod=with_container(readinessProbe={"tcpSocket": {"port": 80}}), replicas=1)
+    assert ask_directly(cluster, other)["fits"] is True
+    cluster.kubectl("scale", "deployment/web", "--replicas=2", "--namespace", namespace)
+    assert placed_when_settled(cluster, namespace, 2) == 2
+    assert ask_directly(cluster, workload(namespace, pod=probed, replicas=2))["fits"] is True  # nothing rolls
+    assert ask_directly(cluster, workload(namespace, pod=with_container(), replicas=2))["fits"] is False
+
+
+def test_a_service_account_may_come_in_the_same_file(cluster, namespace):
+    web = workload(namespace, pod=pod_spec(serviceAccountName="own"))
+    assert ask_directly(cluster, web)["field"] == "spec.template.spec.serviceAccountName"
+    assert ask_directly(cluster, [{"kind": "ServiceAccount", "metadata": {"name": "own"}}, web])["fits"] is True
+
+
+def test_the_servers_refusals_quote_no_private_value(cluster, namespace):
+    cluster.apply(workload(namespace, "Job", suspend=True))
+    annotated = workload(namespace)
+    annotated["spec"]["template"]["metadata"]["annotations"] = {"controller.kubernetes.io/pod-deletion-cost": SECRET}
+    refused = {
+        "spec.template": workload(namespace, "Job", with_container(args=[SECRET]), suspend=True),
+        "spec.template.spec.containers.envFrom": workload(namespace, pod=with_container(envFrom=SECRET)),
+        f"{CONTAINER}.arg": workload(namespace, pod=with_container(arg=[SECRET])),
+        "spec.template.annotations[controller.kubernetes.io/pod-deletion-cost]": annotated,
+    }
+    for field, definition in refused.items():
+        answer = ask_directly(cluster, definition)
+        assert (answer["cause"], answer["field"]) == ("invalid", field)
+        assert SECRET not in str(answer)
+
+
+HARDENED = {
+    "runAsNonRoot": True,
+    "allowPrivilegeEscalation": False,
+    "capabilities": {"drop": ["ALL"]},
+    "seccompProfile": {"type": "RuntimeDefault"},
+}
+CONTEXTS = [
+    *({name: None} for name in HARDENED),
+    *({"runAsUser": user} for user in (0, 1000)),
+    *({"capabilities": {"drop": ["ALL"], "add": [name]}} for name in ("NET_BIND_SERVICE", "CHOWN", "NET_RAW")),
+    *({"seLinuxOptions": options} for options in ({"type": "container_t"}, {"type": "spc_t"}, {"user": "u"})),
+    *({name: {"type": "Unconfined"}} for name in ("seccompProfile", "appArmorProfile")),
+    {"privileged": True, "allowPrivilegeEscalation": True},
+    {"runAsNonRoot": False},
+]
+POD_FIELDS = [
+    {},
+    *({name: True} for name in ("hostNetwork", "hostPID", "hostIPC")),
+    *(
+        {"volumes": [{"name": "v", **source}]}
+        for source in ({"hostPath": {"path": "/"}}, {"emptyDir": {}}, {"nfs": {"server": "s", "path": "/"}})
+    ),
+    *({"securityContext": {"sysctls": [{"name": n, "value": "1"}]}} for n in ("net.ipv4.tcp_rmem", "kernel.msgmax")),
+    *({"securityContext": context} for context in ({"runAsNonRoot": False}, {"runAsUser": 0})),
+    {"initContainers": [{"name": "init", "image": "web:1"}]},
+    with_container(securityContext=HARDENED, ports=[{"containerPort": 80, "hostPort": 80}]),
+    with_container(securityContext=HARDENED, livenessProbe={"tcpSocket": {"port": 80, "host": "localhost"}}),
+    with_container(securityContext=HARDENED | {"runAsNonRoot": None, "seccompProfile": None})
+    | {"securityContext": {name: HARDENED[name] for name in ("runAsNonRoot", "seccompProfile")}},
+]
+
+
+@pytest.mark.parametrize("level", ["baseline", "restricted"])
+def test_pod_security_is_judged_as_the_server_judges_it(cluster, level):
+    namespace = cluster.add_namespace(level, {"pod-security.kubernetes.io/enforce": level})
+    specs = [with_container(securityContext=HARDENED | context) for context in CONTEXTS]
+    specs += [with_container(securityContext=HARDENED) | fields for fields in POD_FIELDS]
+    for spec in specs:
+        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "namespace": namespace}, "spec": spec}
+        answer = cluster.api.request("POST", manifest_path(pod, collection=True), pod, query={"dryRun": "All"})
+        assert answer.ok or "violates PodSecurity" in answer.message
+        assert (check_pod_security(level, pod) is None) == answer.ok, spec
 
 
 def test_a_definition_without_one_workload_is_an_error(ask):

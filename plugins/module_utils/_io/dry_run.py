@@ -24,7 +24,11 @@ def interpret(response: Response) -> Refusal | bool | None:
         return Refusal("webhook", message)
     if "error looking up service account" in message:
         return invalid("spec.serviceAccountName", message)
-    if field := re.search(r"is invalid: \[?([\w.\[\]/-]+): (.*)", message, re.DOTALL):
-        return invalid(field[1], field[2])
+    if field := re.search(r"is invalid: \[?([\w.\[\]/-]+): (.*)", response.message, re.DOTALL):
+        return Refusal("invalid", redacted(f"{field[1]}: {field[2]}"), field[1])
+    if field := re.search(r'unknown field "([^"]+)"', message):
+        return invalid(field[1], "Forbidden: there is no such field")
+    if field := re.search(r"cannot unmarshal (\w+).* into Go struct field \w*\.(\S+) of type (\S+)", message):
+        return invalid(field[2], f"Invalid value: expected {field[3]}, got {field[1]}")
     malformed = response.status in (400, 422) or "failed to create typed patch object" in message
     return Refusal("invalid" if malformed else "unknown", message)

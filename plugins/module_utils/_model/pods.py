@@ -60,10 +60,23 @@ class ClaimSource(Wire, frozen=True):
     claim_name: str = ""
 
 
+class EphemeralClaim(Wire, frozen=True):
+    resources: Requirements = Requirements()
+    storage_class_name: str | None = None
+
+
+class EphemeralTemplate(Wire, frozen=True):
+    spec: EphemeralClaim = EphemeralClaim()
+
+
+class Ephemeral(Wire, frozen=True):
+    volume_claim_template: EphemeralTemplate = EphemeralTemplate()
+
+
 class Volume(Wire, frozen=True):
     name: str = ""
     persistent_volume_claim: ClaimSource | None = None
-    ephemeral: Present | None = None
+    ephemeral: Ephemeral | None = None
     empty_dir: Present | None = None
     host_path: Present | None = None
 

@@ -49,6 +49,12 @@ def describe(resources: Mapping[str, int]) -> str:
     return ", ".join(f"{name} {approximately(name, milli)}" for name, milli in sorted(resources.items()))
 
 
+def describe_amount(given: Amount) -> str:
+    """As `describe`, without what is zero."""
+    names = {"cpu_m": "cpu", "memory_bytes": "memory"}
+    return describe({names.get(key, key): n if key == "cpu_m" else 1000 * n for key, n in given.items() if n})
+
+
 def is_extended(resource: str) -> bool:
     return "/" in resource and "kubernetes.io/" not in resource and not resource.startswith("requests.")
 

@@ -7,19 +7,23 @@ from contextlib import contextmanager
 
 from .._model.cluster import Cluster
 from .._model.pods import Pod
+from .._model.storage import PersistentVolumeClaim
 from .._model.workloads import DaemonSet, Job, Workload
 from .admission.admit import admit
+from .new_volumes import once_provisioned, ordinals_with_claims
 from .quota_room import pod_of, room_in_quota
-from .scheduling.replicas import count_replicas, daemon_pods, pinned_node
+from .scheduling.replicas import count_replicas, daemon_pods, pinned_node, place_replicas
 from .scheduling.scheduler import schedule
 from .scheduling.state import Placement
 from .triage.families import families
 
 
 class Candidate:
-    def __init__(self, cluster: Cluster, subject: Pod | Workload) -> None:
-        self.cluster, self.subject = cluster, subject
-        self.placement = Placement(cluster)
+    """`claims` are new ones that come with the definition."""
+
+    def __init__(self, cluster: Cluster, subject: Pod | Workload, claims: Sequence[PersistentVolumeClaim] = ()) -> None:
+        self.cluster, self.subject, self.claims = cluster, subject, claims
+        self.placement = Placement(once_provisioned(cluster, claims))
         self.existing = (
             None if isinstance(subject, Pod) else cluster.find(type(subject), subject.name, subject.namespace)
         )
@@ -27,6 +31,7 @@ class Candidate:
         self.admission = admit(cluster, pod_of(subject), self.replaced)
         self.daemons = daemon_pods(self.placement, self.admission.pod) if isinstance(subject, DaemonSet) else None
         self.replicas = 1 if isinstance(subject, Pod) else subject.wanted if self.daemons is None else len(self.daemons)
+        self.tied = list(ordinals_with_claims(cluster, subject, self.admission.pod))
 
     @contextmanager
     def without(self, pods: Sequence[Pod]) -> Iterator[None]:
@@ -38,10 +43,21 @@ class Candidate:
     def daemon_fits(self, pod: Pod) -> bool:
         return bool(schedule(self.placement, pod, among={pinned_node(pod) or ""}).feasible)
 
+    def place_tied(self) -> list[Pod]:
+        """Place the pods that their volumes tie down, and return those that find no node."""
+        left = self.tied
+        while True:  # under a spread rule, one may have to wait for another
+            rest = [pod for pod in left if not place_replicas(self.placement, pod, 1)]
+            if len(rest) == len(left):
+                return rest
+            left = rest
+
     def room_on_nodes(self) -> int:
-        if self.daemons is None:
-            return count_replicas(self.placement, self.admission.pod)
-        return sum(map(self.daemon_fits, self.daemons))
+        if self.daemons is not None:
+            return sum(map(self.daemon_fits, self.daemons))
+        with self.placement.trial():
+            left = self.place_tied()
+            return len(self.tied) + (-len(left) if left else count_replicas(self.placement, self.admission.pod))
 
     def room(self, released: Sequence[Pod]) -> int:
         """On the nodes and in the quotas, once these pods are gone."""

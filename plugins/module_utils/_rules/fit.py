@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .._model.cluster import Cluster, Gap
@@ -11,16 +11,19 @@ from .._model.meta import Namespace
 from .._model.pods import Pod
 from .._model.policies import LimitRange, PriorityClass, ResourceQuota, RuntimeClass
 from .._model.resources import Amount, amount, pod_requests, qos_class
+from .._model.storage import PersistentVolume, PersistentVolumeClaim
 from .._model.workloads import Workload
-from .admission.refusal import Refusal
+from .admission.refusal import Refusal, invalid
 from .admission.valid_definition import in_template
 from .candidate import Candidate
-from .quota_room import check_owners, claim_templates, describe_charge, pod_of, room_in_quota
-from .scheduling.filters.volumes import NO_PROVISIONER, class_of
+from .new_volumes import ephemeral_claims, ordinal_claims
+from .quota_room import check_objects, describe_charge, pod_of, room_in_quota
+from .scheduling.filters.volumes import claims_of, class_of, provisionable, provisions
 from .scheduling.replicas import place_replicas
 from .scheduling.scheduler import Verdict, nearest_node, preemption_may_help, schedule
 from .surge import Rollout, assess_rollout
 
+_NO_NODE = "it selects and tolerates no node, so it would run nowhere"
 _MOST_TO_EXPLAIN = 20_000  # placing more only to word the reason is not worth the time
 
 
@@ -62,21 +65,23 @@ def refused(fit: Fit, refusal: Refusal) -> Fit:
     )
 
 
-def assess(cluster: Cluster, subject: Pod | Workload) -> Fit:
-    """Of a definition that is valid in itself."""
-    return _Assessment(cluster, subject).result()
+def assess(
+    cluster: Cluster, subject: Pod | Workload, claims: Sequence[PersistentVolumeClaim] = (), *, rolls: bool = True
+) -> Fit:
+    """Of a definition that is valid in itself. `rolls` is False for an update that keeps the pod template."""
+    return _Assessment(cluster, subject, claims).result(rolls)
 
 
 class _Assessment(Candidate):
-    def result(self) -> Fit:
+    def result(self, rolls: bool) -> Fit:
         with self.without(self.replaced):
             fit = self._steady_state()
-        if refusal := self._refusal():
+        if refusal := self._refusal(rolls):
             return refused(fit, refusal)
         if fit.replicas_that_fit is None:
             return fit
         rollout = assess_rollout(self, fit.replicas_that_fit)
-        stuck = self.existing is not None and rollout is not None and not rollout.can_proceed
+        stuck = rolls and self.existing is not None and rollout is not None and not rollout.can_proceed
         return msgspec.structs.replace(fit, rollout=rollout, fits=fit.fits and not stuck)
 
     def _steady_state(self) -> Fit:
@@ -87,11 +92,12 @@ class _Assessment(Candidate):
         by_nodes = None if schedulable is None else self.room_on_nodes()
         by_quota, charge = room_in_quota(self.cluster, self.subject, self.replaced)
         count: int | None
+        why, preempts = (None, False) if by_nodes is None else self._at_the_limit(by_nodes)
         detail: str | None
         if charge and by_quota is not None and by_quota <= (self.replicas - 1 if by_nodes is None else by_nodes):
-            count, limited_by, detail = by_quota, "quota", describe_charge(charge)
+            count, limited_by, detail = by_quota, "quota", describe_charge(charge, others=bool(self.replaced))
         else:
-            count, limited_by, detail = by_nodes, "cluster", None if by_nodes is None else self._why_no_more(by_nodes)
+            count, limited_by, detail = by_nodes, "cluster", why
         nearest = None if verdict.feasible else nearest_node(self.placement, pod, verdict)
         enough = None if count is None else count >= self.replicas
         return Fit(
@@ -102,7 +108,7 @@ class _Assessment(Candidate):
             schedulable=schedulable,
             reasons={} if verdict.feasible else verdict.reasons,
             nearest={"node": nearest.node, "short": amount(nearest.short)} if nearest else None,
-            preemption_may_help=schedulable is False and preemption_may_help(self.placement, pod),
+            preemption_may_help=preempts,
             unknown=(*doubts, *verdict.unknown, *volume_doubts, *self._assumptions()),
             replicas=self.replicas,
             replicas_that_fit=None if doubts and count else count,
@@ -117,21 +123,34 @@ class _Assessment(Candidate):
         pod = next(filter(self.daemon_fits, self.daemons or ()), pods[0])
         return pod, schedule(self.placement, pod)
 
-    def _refusal(self) -> Refusal | None:
-        refusal = check_owners(self.cluster, self.subject, self.existing)
-        own = self.admission
+    def _refusal(self, rolls: bool) -> Refusal | None:
+        namespace = self.cluster.find(Namespace, self.subject.namespace)
+        if namespace and namespace.terminating:
+            return invalid("metadata.namespace", f"Forbidden: the namespace {namespace.name} is being terminated")
+        refusal = check_objects(self.cluster, self.subject, self.claims, exists=self.existing is not None, rolls=rolls)
+        own, given = self.admission, pod_of(self.subject).spec.priority
+        named = own.pod.spec.priority if own.pod.spec.priority_class_name else 0
+        if given not in (None, named) and not self.cluster.gap(PriorityClass):
+            problem = f"Forbidden: it must be left out, or be the {named} that its PriorityClass gives"
+            return in_template(self.subject, invalid("spec.priority", problem))
         if own.cause and (own.cause == "invalid" or not refusal):
             return in_template(self.subject, Refusal(own.cause, own.message or "", own.field))
         return refusal
 
-    def _why_no_more(self, count: int) -> str:
+    def _at_the_limit(self, count: int) -> tuple[str, bool]:
+        """Why no more than `count` find a node, and whether preemption would place the next."""
         if self.daemons is not None:
-            return f"{count} of its {len(self.daemons)} nodes can take the pod"
+            left = (pod for pod in self.daemons if not self.daemon_fits(pod))
+            detail = f"{count} of its {len(self.daemons)} nodes can take the pod" if self.daemons else _NO_NODE
+            return detail, any(preemption_may_help(self.placement, pod) for pod in left)
         with self.placement.trial():
-            place_replicas(self.placement, self.admission.pod, min(count, _MOST_TO_EXPLAIN))
-            verdict = schedule(self.placement, self.admission.pod)
+            tied = self.place_tied()
+            pod = tied[0] if tied else self.admission.pod
+            place_replicas(self.placement, pod, 0 if tied else min(count - len(self.tied), _MOST_TO_EXPLAIN))
+            verdict = schedule(self.placement, pod)
+            preempts = count < self.replicas and not verdict.feasible and preemption_may_help(self.placement, pod)
         reasons = ", ".join(f"{len(one.nodes)} {one.reason}" for one in verdict.rejections)
-        return "the nodes are full" if verdict.feasible else reasons or "there are no nodes"
+        return "the nodes are full" if verdict.feasible else reasons or "there are no nodes", preempts
 
     def _admission_doubts(self) -> Iterator[str]:
         for kind in (ResourceQuota, LimitRange):
@@ -139,15 +158,26 @@ class _Assessment(Candidate):
                 yield f"the namespace's {kind.plural} could not be read"
 
     def _volume_doubts(self) -> Iterator[str]:
-        for claim in claim_templates(self.cluster, self.subject):
-            storage = class_of(self.cluster, claim)
-            if storage is None or storage.provisioner == NO_PROVISIONER:
-                yield f"no storage class is known to provision the claim template {claim.name}"
+        """Claims that do not exist yet are taken to get a volume on any node."""
+        cluster, pod, everywhere = self.cluster, self.admission.pod, self.placement.nodes.keys()
+        templates = ordinal_claims(cluster, self.subject) if len(self.tied) < self.replicas else []
+        brought = (claim for claim in claims_of(self.placement.cluster, pod) if claim.status.phase == "Bound")
+        names = {claim.name for claim in self.claims}
+        for claim in (*templates, *ephemeral_claims(cluster, pod), *(one for one in brought if one.name in names)):
+            if claim.spec.volume_name and cluster.find(PersistentVolume, claim.spec.volume_name):
+                continue
+            if not provisions(class_of(cluster, claim)):
+                yield f"no storage class is known to provision the claim {claim.name}"
+            elif provisionable(self.placement, claim, everywhere) != everywhere:
+                yield f"the storage class of the claim {claim.name} serves only some of the nodes"
 
     def _assumptions(self) -> Iterator[str]:
         spec, name = pod_of(self.subject).spec, self.subject.namespace
         if self.cluster.find(Namespace, name) is None and not self.cluster.gap(Namespace):
             yield f"the namespace {name} does not exist; it is taken to be created empty"
+        for claim in claims_of(self.placement.cluster, self.admission.pod) if self.replicas > 1 else ():
+            if claim.spec.access_modes == ("ReadWriteOnce",):
+                yield f"the claim {claim.name} attaches to one node, so replicas that land on others cannot start"
         for kind, wanted in ((PriorityClass, spec.priority_class_name), (RuntimeClass, spec.runtime_class_name)):
             if wanted and self.cluster.gap(kind):
                 yield f"the {kind.kind} {wanted} was not seen; it is taken to exist and to add nothing"

@@ -81,6 +81,10 @@ def _workload(workload: Workload, manifest: Mapping[str, Any]) -> Problems:
         if isinstance(workload, CronJob) and not (manifest.get("spec") or {}).get("schedule"):
             yield invalid("spec.schedule", "Required value")
         return
+    if isinstance(workload, StatefulSet) and len(workload.name) > 52:
+        yield invalid(
+            "metadata.name", "Invalid value: over 52 characters, which leaves its pods no valid revision label"
+        )
     if spec.template.spec.active_deadline_seconds is not None:
         yield invalid(f"{template}.spec.activeDeadlineSeconds", f"Forbidden: a {workload.kind} does not support it")
     if not isinstance(workload, ReplicationController):

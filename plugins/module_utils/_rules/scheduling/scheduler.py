@@ -35,7 +35,7 @@ FILTERS = (
     Filter("pod_affinity", pod_affinity.reject),
 )
 # A pod that names its node never meets the scheduler, and the kubelet does not check these.
-_ONLY_THE_SCHEDULER_CHECKS = ("cordon", "taint", "volume", "topology_spread", "pod_affinity")
+_ONLY_THE_SCHEDULER_CHECKS = ("cordon", "volume", "topology_spread", "pod_affinity")
 _EVICTION_CAN_CLEAR = ("host_port", "resources", "topology_spread", "pod_affinity")
 
 

@@ -69,7 +69,7 @@ class _Tally:
         matches_itself = selector is not None and selector.matches(pod.labels)
         self._counts_replicas = matches_itself and bool(requirements)
         self._slack = constraint.max_skew - matches_itself
-        self._too_few_domains = len(self.counts) < (constraint.min_domains or 1)
+        self._too_few_domains = len(self.counts) < max(constraint.min_domains or 1, 1)
         self._domains_with = Counter(self.counts.values())
         self._update_ceiling()
 

@@ -78,6 +78,10 @@ def class_of(cluster: Cluster, claim: PersistentVolumeClaim) -> StorageClass | N
     return max(defaults, key=lambda one: one.metadata.creation_timestamp or cluster.taken_at, default=None)
 
 
+def provisions(storage: StorageClass | None) -> bool:
+    return storage is not None and storage.provisioner not in ("", NO_PROVISIONER)
+
+
 def _blockers(cluster: Cluster, pod: Pod) -> Iterator[str]:
     if hidden_kinds(cluster, pod):
         return
@@ -133,7 +137,7 @@ def _bindable(placement: Placement, claims: Sequence[PersistentVolumeClaim], nod
                 served = _reaching(placement, volume, waiting) - taken_at.setdefault(volume.name, set())
                 taken_at[volume.name] |= served
                 waiting -= served
-        nodes = nodes - (waiting - _provisionable(placement, claim, waiting))
+        nodes = nodes - (waiting - provisionable(placement, claim, waiting))
     return nodes
 
 
@@ -163,9 +167,9 @@ def _suitable_volumes(cluster: Cluster, claim: PersistentVolumeClaim, phases: Se
     return sorted(found, key=capacity)
 
 
-def _provisionable(placement: Placement, claim: PersistentVolumeClaim, nodes: Nodes) -> Nodes:
+def provisionable(placement: Placement, claim: PersistentVolumeClaim, nodes: Nodes) -> Nodes:
     storage = class_of(placement.cluster, claim)
-    if storage is None or storage.provisioner in ("", NO_PROVISIONER):
+    if storage is None or not provisions(storage):
         return set()
     terms = tuple(
         NodeSelectorTerm(tuple(Requirement(one.key, "In", one.values) for one in term.match_label_expressions))

@@ -107,6 +107,13 @@ def test_an_earlier_step_never_undoes_a_later_one(lab):
     assert lab.objects() == before[1]
 
 
+def test_a_mislaid_observation_of_a_past_state_can_be_restored(lab):
+    with lab.edited("pending.json", None):
+        assert "the cluster has moved on to recovered" in lab.module("collect", step="pending")["msg"]
+        assert "pending.json" not in lab.files()
+    assert lab.causes("pending") == ""
+
+
 def test_an_edited_observation_fails_and_is_not_overwritten(lab):
     with lab.edited("rbac.json", {**lab.read("rbac.json"), "user": "me"}):
         assert "edited" in lab.causes("rbac")

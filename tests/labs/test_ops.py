@@ -158,6 +158,13 @@ def test_quotas_out_of_bounds(submit, cpus, cause):
     assert cause in submit("quotas", "quotas.yaml", quotas(*cpus))
 
 
+def test_a_quota_that_bounds_only_some_pods(lab):
+    scoped = quotas(12, 12, 6).replace("spec:", "spec:\n  scopes: [Terminating]")
+    lab.cluster.kubectl("replace", "--force", "-f", "-", stdin=scoped)
+    assert "tenant-red-quota: scopes: Terminating" in lab.causes("quotas")
+    lab.cluster.kubectl("replace", "--force", "-f", lab.dir / "quotas.yaml")
+
+
 @pytest.mark.parametrize(("typed", "passes"), [("1.12", True), ("1.13", True), ("1,13", True), ("1.14", False)])
 def test_overcommit_is_read_within_half_a_hundredth(lab, submit, typed, passes):
     with lab.edited("capacity.txt", f"quota_cpu=27\nallocatable_cpu=24\novercommit={typed}"):

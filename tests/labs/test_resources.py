@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from ansible_collections.headroom.k8s.plugins.module_utils._io.api import Api
+from ansible_collections.headroom.k8s.plugins.module_utils._labs.objects import Image, Ref, pod_spec
 from support.labs import LabRun
 
 HERE = ("-n", "kcna-capacity")
@@ -113,6 +114,9 @@ def test_a_403_from_rbac_is_not_the_quotas(lab):
     lab.write("quota.json", {**QUOTA, "pods": 4})
     assert "quotes" in lab.attempt("submit", "quota_denied")
     lab.write("quota.json", QUOTA)
+    lab.cluster.apply(Ref("Pod", "mine", HERE[1]).manifest(spec=pod_spec(Image("mine", "Never"))))
+    assert "with the pods defaulted, fit, mine" in lab.module("act", step=5, timeout=0.1)["msg"]
+    lab.cluster.kubectl("delete", "pod/mine", *HERE)
     kubectl, limited = lab.cluster.kubectl, lab.cluster.kubeconfig_for("default", "limited")
     for role, verbs, resources in [("look", "get,list", "*"), ("budget", "create", "resourcequotas")]:
         kubectl("create", "clusterrole", role, f"--verb={verbs}", f"--resource={resources}")

@@ -105,7 +105,7 @@ class Action:
     def finish(self) -> None:
         self._save(finished=True, intent=None)
 
-    def wait(self, probe: Callable[[View], T | None], what: str) -> T:
+    def wait(self, probe: Callable[[View], T | None], what: str | Callable[[], str]) -> T:
         return wait_for(lambda: probe(self.view), timeout=self.timeout, what=what)
 
     def send(self, method: str, path: str, body: Any = None, **options: Any) -> Response:

@@ -19,6 +19,8 @@ from .view import View
 
 Result = dict[str, Any]
 
+_RESTORE = "Restore its files, or begin again with lab_reset=true."
+
 
 def set_up(view: View, timeout: float) -> None:
     if view.lab.provide:
@@ -130,14 +132,17 @@ def _is_due(view: View, step: Step) -> bool:
 
 
 def _refuse_to_undo(view: View, step: Step) -> None:
+    if not step.declarative and (later := _begun_after(view, step)):
+        raise HeadroomError(
+            f"{view.lab.label(step)} has no evidence, and sending it now would undo {later.name}, which came after. "
+            f"{_RESTORE}"
+        )
+
+
+def _begun_after(view: View, step: Step) -> Step | None:
     lab = view.lab
-    for later in () if step.declarative else lab.steps:
-        begun = view.folder.action(lab.number(later)) or is_recorded(view, later)
-        if begun and step in lab.before(later):
-            raise HeadroomError(
-                f"{lab.label(step)} has no evidence, and sending it now would undo {later.name}, which came after. "
-                "Restore its files, or begin again with lab_reset=true."
-            )
+    dependants = (later for later in lab.steps if step in lab.before(later))
+    return next((s for s in dependants if view.folder.action(lab.number(s)) or is_recorded(view, s)), None)
 
 
 def _require_earlier_evidence(view: View, step: Step) -> None:
@@ -167,6 +172,14 @@ def _record(view: View, step: Step, observation: Observation, timeout: float, *,
         return observation.judge(seen)
 
     checks = settle(lambda: gather(look), timeout)
+    # Saving this would replace the origin that a restored file needs, and its hints would undo the later step.
+    if status_of(checks) != "pass" and (later := _begun_after(view, step)):
+        failed = next(check for check in checks if check.fault)
+        raise HeadroomError(
+            f"{view.lab.label(step)} has no good {observation.file}, and the cluster has moved on to {later.name} "
+            f"({failed.name}: {failed.observed}). {_RESTORE}",
+            changed=view.folder.changed,
+        )
     if only_good or seen is None:
         _require(view, step, checks, "was not recorded, because the cluster does not show its state")
     if seen is not None:

@@ -68,6 +68,9 @@ def check_quotas(view: View) -> Iterator[Check]:
         cpu, least = _quota_cpu(view, ref), f"at least {_cores(Decimal(allocatable) / 4)} cores"
         hint = "No tenant may have less than a quarter of the allocatable CPU."
         yield expect(f"{ref}: requests.cpu", 4 * cpu >= allocatable, least, f"{_cores(cpu)} cores", hint)
+        spec = view.need(ref)["spec"]
+        hint = f"A scoped quota leaves the tenant's other pods unbounded. Take it out, and `{ref.delete_command}`."
+        yield equal(f"{ref}: scopes", None, spec.get("scopes") or spec.get("scopeSelector") or None, hint)
     promised = _promised(view)
     observed = f"{_cores(promised)} / {_cores(allocatable)} = {promised / allocatable:.4f}"
     hint = f"The quotas must add up to more than {_cores(allocatable)} cores, and to at most a quarter more."

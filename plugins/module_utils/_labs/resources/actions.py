@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from ..action import Action
-from ..checks import dig, milli
+from ..checks import dig, milli, shown
 from ..common import fills_in
 from ..objects import Ref, sized
+from ..view import View
 from . import inputs
 from .control import NAMESPACE
 
@@ -67,7 +68,14 @@ def _set_cpu(action: Action, file: str) -> None:
 
 
 def _await_status(action: Action, part: str, cpu: str) -> None:
-    action.wait(
-        lambda view: milli(dig(view.get(BUDGET), "status", part, "requests.cpu")) == milli(cpu),
-        f"status.{part} of {BUDGET} to show requests.cpu {cpu}",
-    )
+    def shows(view: View) -> object:
+        return dig(view.get(BUDGET), "status", part, "requests.cpu")
+
+    def what() -> str:
+        pods = [pod["metadata"]["name"] for pod in action.view.items("pods", NAMESPACE)]
+        return (
+            f"status.{part} of {BUDGET} to show requests.cpu {cpu}. It shows {shown(shows(action.view))}, with the "
+            f"pods {shown(pods)}. Delete any that is not part of the lab, and submit again"
+        )
+
+    action.wait(lambda view: milli(shows(view)) == milli(cpu), what)

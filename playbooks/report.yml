@@ -16,6 +16,9 @@
       {{ __hosts | map(attribute='headroom_reading', default={})
          | zip(__hosts | map(attribute='headroom_report', default={})) | map('combine') }}
   tasks:
+    - name: Check the command line
+      ansible.builtin.import_tasks: tasks/whole_values.yml
+
     - name: Work on the controller
       delegate_to: localhost
       block:

@@ -36,8 +36,9 @@ options:
     default: 60
 attributes:
   check_mode:
-    description: The task is skipped, because evidence must be real.
-    support: none
+    description: Changes nothing.
+    details: Work on a step is skipped, because evidence must be real.
+    support: partial
 """
 
     RECORDING = r"""

@@ -15,7 +15,8 @@ extends_documentation_fragment:
   - headroom.k8s.lab
 attributes:
   check_mode:
-    description: The modes C(grade) and C(observe) work as usual. The others plan nothing.
+    description: Changes nothing.
+    details: The modes C(grade) and C(observe) work as usual. The others plan nothing.
     support: partial
 options:
   mode:

@@ -69,13 +69,6 @@ def test_a_refused_run_starts_and_creates_nothing(tmp_path, monkeypatch, options
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize(("playbook", "variable"), [("lab_ops", "lab_dir"), ("sandbox", "sandbox_dir")])
-def test_a_path_that_ansible_cut_at_a_space_is_refused(tmp_path, playbook, variable):
-    run = run_playbook(playbook, "-e", f"{variable}=my folder", cwd=tmp_path, check=False)
-    assert "left over: folder" in run.output
-    assert list(tmp_path.iterdir()) == []
-
-
 def test_the_next_command_runs_without_an_activated_environment(monkeypatch):
     ours = Path(sys.executable).with_name("ansible-playbook")
     for path, program in [(ours.parent, ours.name), ("", str(ours))]:

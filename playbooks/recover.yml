@@ -11,6 +11,9 @@
       {{ workload.split('/') if workload is defined else
          [lookup('ansible.builtin.vars', 'namespace', default=''), kind | default('Deployment'), name | default('')] }}
   tasks:
+    - name: Check the command line
+      ansible.builtin.import_tasks: tasks/whole_values.yml
+
     - name: Work on the controller
       delegate_to: localhost
       block:

@@ -5,6 +5,9 @@
   vars_files:
     - vars/cluster.yml
   tasks:
+    - name: Check the command line
+      ansible.builtin.import_tasks: tasks/whole_values.yml
+
     - name: Work on the controller
       delegate_to: localhost
       block:

@@ -126,7 +126,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils._ansible.edge import finish, optional_path
 from ..module_utils._ansible.source import read_source, source_spec
 from ..module_utils._io.connection import connect_with
-from ..module_utils._jobs.triage import answer_triage, measure_throttling
+from ..module_utils._jobs.triage import answer_triage, destination, measure_throttling
 from ..module_utils._rules.triage.triage import TRIAGE_KINDS, Scope
 
 OPTIONS: dict[str, dict[str, Any]] = {
@@ -144,10 +144,11 @@ def main() -> None:
     scope = Scope(options["tenant"] or None, options["namespace"] or None)
 
     def job() -> dict[str, Any]:
+        dest = destination(optional_path(options["dest"]), optional_path(options["snapshot"]))
         cluster = read_source(options, TRIAGE_KINDS, [scope.namespace] if scope.namespace else [])
         kubelets, window = 0 if options["snapshot"] else options["kubelets"], options["throttling_window"]
         throttling = measure_throttling(lambda: connect_with(options), cluster, scope, kubelets, window)
-        return answer_triage(cluster, scope, throttling, optional_path(options["dest"]), check_mode=module.check_mode)
+        return answer_triage(cluster, scope, throttling, dest, check_mode=module.check_mode)
 
     finish(module, job)
 

@@ -139,6 +139,7 @@ def test_a_pod_that_names_its_node_minds_only_no_execute(effect, fits):
     ("definition", "stored", "field"),
     [
         (WEB, manifest("Namespace", "red", meta={"deletionTimestamp": ago(5)}), "metadata.namespace"),
+        (workload("Deployment", "web", 10**30), node("b"), "spec.replicas"),
         (workload("StatefulSet", "a" * 53), node("b"), "metadata.name"),
         (
             workload("Deployment", "web", pod={"priority": 5}),

@@ -134,6 +134,15 @@ def test_wrong_requests_are_refused_by_name(cluster, tmp_path):
     assert "snapshot" in recover(cluster, "default", apply=True, snapshot=tmp_path)["msg"]
 
 
+def test_a_change_that_was_forbidden_is_not_said_to_be_undone(cluster):
+    stage(cluster, "viewer", hard={"pods": "0"})
+    cluster.kubectl("create", "clusterrole", "viewer", "--verb=get,list", "--resource=*.*")
+    cluster.kubectl("create", "clusterrolebinding", "viewer", "--clusterrole=viewer", "--serviceaccount=viewer:viewer")
+    result = recover(cluster, "viewer", apply=True, kubeconfig=cluster.kubeconfig_for("viewer", "viewer"))
+    assert "cannot patch" in result["msg"]
+    assert result["msg"].endswith("There is no change to undo.")
+
+
 def test_every_change_is_undone_when_the_pods_stay_unplaced(stalled):
     stage(stalled, "undo", hard={"requests.cpu": "0.1"}, nodeSelector={"undo": "x"})
     result = recover(stalled, "undo", apply=True, timeout=2)
@@ -148,7 +157,7 @@ def test_an_interrupt_undoes_the_change_and_a_second_does_not_stop_the_undo(stal
     stage(stalled, name, nodeSelector={name: "x"})
     handler, write, undo = signal.getsignal(number), recovery_job.apply_change, recovery_job.undo_change
     monkeypatch.setattr(recovery_job, "apply_change", lambda *args: (write(*args), signal.raise_signal(number)))
-    monkeypatch.setattr(recovery_job, "undo_change", lambda *args: (signal.raise_signal(number), undo(*args)))
+    monkeypatch.setattr(recovery_job, "undo_change", lambda *args: signal.raise_signal(number) or undo(*args))
     result = recover(stalled, name, apply=True)
     assert f"interrupted by {number.name}. The change was undone." in result["msg"]
     assert (labelled(stalled, name), signal.getsignal(number)) == ([], handler)

@@ -128,3 +128,10 @@ def test_the_playbook_prints_a_screen_writes_json_and_is_a_gate(cluster, tmp_pat
     assert SECRET not in failed.output
     assert causes(json.loads((tmp_path / "triage.json").read_text())) == EXPECTED
     assert "No findings" in run_playbook("triage", extra_vars={**gate, "namespace": "calm"}).output
+
+
+def test_the_findings_never_overwrite_their_input(run_module, tmp_path):
+    dump, content = tmp_path / "triage.json", '{"kind": "Namespace", "metadata": {"name": "red"}}'
+    dump.write_text(content)
+    assert "would overwrite" in run_module("triage_info", {"snapshot": dump, "dest": dump})["msg"]
+    assert dump.read_text() == content

@@ -1,9 +1,12 @@
 """No false all-clear and no false alarm, on inputs that a live sandbox cannot stage."""
 
 import pytest
+from ansible_collections.headroom.k8s.plugins.module_utils._io.dumps import cluster_from_manifests
+from ansible_collections.headroom.k8s.plugins.module_utils._model.cluster import Cluster, Gap
 from ansible_collections.headroom.k8s.plugins.module_utils._model.errors import InputError
 from ansible_collections.headroom.k8s.plugins.module_utils._rules.triage.causes.selector import is_typo
 from ansible_collections.headroom.k8s.plugins.module_utils._rules.triage.screen import SCREEN_LINES, triage_lines
+from ansible_collections.headroom.k8s.plugins.module_utils._rules.triage.triage import Scope, triage
 from support.incidents import (
     ago,
     apart,
@@ -455,3 +458,55 @@ def test_a_dump_that_left_out_its_pods_owners_is_no_all_clear():
     stored = running("web-5d8f-x", "a", owner="ReplicaSet/web-5d8f", labels=HASHED, meta={"uid": "1"})
     assert not triaged(node("a"), stored).summary.all_clear
     assert triaged(node("a"), stored, workload("Deployment", "web")).summary.all_clear
+
+
+def test_pods_that_keep_being_replaced_are_not_starting():
+    def made(name, status, age):
+        return pod(name, status, spec={"nodeName": "a"}, owner="ReplicaSet/web", age=age)
+
+    def evicted(*ages):
+        return [made(f"web-{age}", {"phase": "Failed", "reason": "Evicted"}, age) for age in ages]
+
+    starting = [node("a"), workload("ReplicaSet", "web"), made("web-new", {"phase": "Pending"}, 2)]
+    finding = only_finding(starting, evicted(20, 40, 60))
+    assert (finding.stage, finding.cause, finding.pods, finding.ready) == ("runtime", "not_ready", 1, 0)
+    assert triaged(starting, evicted(20, 4000, 6000)).summary.all_clear
+
+
+@pytest.mark.parametrize("mode", ["Immediate", "WaitForFirstConsumer"])
+def test_a_volume_gets_time_to_be_made_and_then_its_provisioner_is_named(mode):
+    def waiting(age):
+        chosen = {"annotations": {"volume.kubernetes.io/selected-node": "a"}}
+        claim = {"spec": {"storageClassName": "fast"}, "status": {"phase": "Pending"}, "meta": chosen, "age": age}
+        volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
+        return [
+            node("a"),
+            {"kind": "StorageClass", "metadata": {"name": "fast"}, "provisioner": "x.org/d", "volumeBindingMode": mode},
+            manifest("PersistentVolumeClaim", "data", **claim),
+            pending("db-0", spec={"volumes": volumes}, said=None, age=age),
+        ]
+
+    assert triaged(waiting(60)).summary.starting == 1
+    finding = only_finding(waiting(60), event("PersistentVolumeClaim/data", "ProvisioningFailed", "out of disks"))
+    assert (finding.cause, finding.message, finding.remedies) == ("volume", "out of disks", ())
+    assert only_finding(waiting(200)).detail == "The provisioner x.org/d has not made a volume for claim data."
+
+
+def test_an_ephemeral_volumes_refused_claim_is_quoted_and_gets_no_new_node():
+    said = "0/1 nodes are available: waiting for ephemeral volume controller to create the persistentvolumeclaim"
+    stuck = pending("web", spec={"volumes": [{"name": "v", "ephemeral": {}}]}, said=said, meta={"uid": "1"})
+    finding = only_finding(node("a"), stuck, event("Pod/web", "FailedBinding", "exceeded quota: budget"))
+    assert (finding.cause, finding.message, finding.remedies) == ("volume", "exceeded quota: budget", ())
+    assert only_finding(node("a"), stuck).remedies == ()
+
+
+def test_an_impossible_min_domains_is_survived():
+    rule = {"topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule", "minDomains": -1}
+    assert only_finding(node("a"), pending("p", spec={"topologySpreadConstraints": [rule]})).cause == "topology_spread"
+
+
+def test_a_misspelt_namespace_is_no_all_clear_where_namespaces_cannot_be_read():
+    seen = cluster_from_manifests([node("a"), pending("web", 99)])
+    cluster = Cluster(seen.objects, taken_at=seen.taken_at, gaps=[Gap("Namespace", "unreadable", "forbidden")])
+    with pytest.raises(InputError, match="Nothing runs in a namespace rde"):
+        triage(cluster, Scope(namespace="rde"))

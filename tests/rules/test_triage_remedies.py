@@ -2,6 +2,7 @@
 
 import pytest
 from support.incidents import (
+    HOST,
     ZONE,
     apart,
     event,
@@ -189,3 +190,74 @@ def test_a_label_that_would_hide_a_typo_comes_with_a_caution():
     nodes = [node("a", labels={"pool": "gpu"}), node("b")]
     (remedy,) = only_finding(nodes, replicas(1, spec={"nodeSelector": {"pool": "gpuu"}})).remedies
     assert "pool=gpuu may be a typo for pool=gpu" in remedy.cautions[0]
+
+
+def test_no_label_drives_a_daemon_set_or_a_pod_off_its_node():
+    term = {"matchExpressions": [{"key": "pool", "operator": "NotIn", "values": ["gpu"]}]}
+    required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}
+    avoids = {"affinity": {"nodeAffinity": required}}
+    nodes = [node("a", 16), node("b")]
+    assert remedies(nodes, running("shy", "a", spec=avoids), replicas(1, spec=GPU)) == {"label_nodes": ["b"]}
+    daemons = [running(f"agent-{name}", name, owner="DaemonSet/agent") for name in "ab"]
+    assert remedies(nodes, workload("DaemonSet", "agent", pod=avoids), daemons, replicas(1, spec=GPU)) == {
+        "add_nodes": []
+    }
+
+
+def test_the_daemon_sets_that_a_label_draws_get_their_room():
+    driver = workload("DaemonSet", "driver", cpu=2, pod=GPU)
+    assert remedies(node("a"), node("b"), driver, replicas(4, spec=GPU)) == {"label_nodes": ["a", "b"]}
+    (remedy,) = only_finding(node("a", labels={"pool": "web"}), driver, replicas(4, spec=GPU)).remedies
+    assert [nodes.count for nodes in remedy.new_nodes] == [2]
+
+
+def test_a_claim_that_names_no_class_is_charged_to_the_default_one():
+    marked = {"name": "std", "annotations": {"storageclass.kubernetes.io/is-default-class": "true"}}
+    templates = [{"metadata": {"name": "data"}, "spec": {"resources": {"requests": {"storage": "1Gi"}}}}]
+    finding = only_finding(
+        node("a"),
+        {"kind": "StorageClass", "metadata": marked, "provisioner": "example.org/disk"},
+        quota({"std.storageclass.storage.k8s.io/requests.storage": "1Gi"}),
+        workload("StatefulSet", "db", 3, spec={"volumeClaimTemplates": templates}),
+    )
+    assert [one.needed for one in finding.remedies[0].quota_increases] == ["3Gi"]
+
+
+def old_pods(kind, nodes):
+    labels = {"app": "web", "controller-revision-hash": "old"}
+    return [running(f"web-{index}", name, owner=f"{kind}/web", labels=labels) for index, name in enumerate(nodes)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "strategy", "needed"),
+    [
+        ("StatefulSet", {}, "6"),
+        ("StatefulSet", {"rollingUpdate": {"partition": 1}}, "5"),
+        ("StatefulSet", {"type": "OnDelete"}, "4"),
+        ("DaemonSet", {}, "6"),
+        ("DaemonSet", {"type": "OnDelete"}, "4"),
+    ],
+)
+def test_a_quota_is_raised_for_the_whole_rollout_of_any_kind(kind, strategy, needed):
+    status = {"updateRevision": "new", "desiredNumberScheduled": 3}
+    web = workload(kind, "web", 3, 2, spec={"updateStrategy": strategy}, status=status)
+    finding = only_finding([node(name) for name in "abc"], quota({"cpu": 3}), web, old_pods(kind, "ab"))
+    assert [(one.id, one.quota_increases[0].needed) for one in finding.remedies] == [("raise_quota", needed)]
+
+
+def test_nodes_are_labelled_for_a_stateful_sets_whole_rollout():
+    web = workload("StatefulSet", "web", 3, 3, pod=GPU, status={"updateRevision": "new"})
+    waiting = pending("web-2", 3, GPU, owner="StatefulSet/web")
+    nodes = [node(name) for name in "abcd"]
+    assert remedies(nodes, web, old_pods("StatefulSet", "dd"), waiting) == {"label_nodes": ["a", "b", "c"]}
+
+
+def test_a_stateful_sets_missing_pod_needs_the_node_of_its_volume():
+    on_a = {"nodeSelectorTerms": [{"matchExpressions": [{"key": HOST, "operator": "In", "values": ["a"]}]}]}
+    refused = [
+        quota({"pods": 0}),
+        workload("StatefulSet", "db", spec={"volumeClaimTemplates": [{"metadata": {"name": "data"}}]}),
+        manifest("PersistentVolume", "disk", namespace=None, spec={"nodeAffinity": {"required": on_a}}),
+        manifest("PersistentVolumeClaim", "data-db-0", spec={"volumeName": "disk"}),
+    ]
+    assert remedies(node("a", cordoned=True), node("b"), refused) == {"raise_quota+uncordon": ["budget", "a"]}

@@ -26,9 +26,9 @@ def apply_change(api: Api, change: Change) -> None:
         raise HeadroomError(f"{change.kind} {change.name} changed after the plan was made.")
 
 
-def undo_change(api: Api, change: Change) -> None:
-    """Values that are no longer ours are left alone."""
-    _swap(api, change, change.patch, change.undo)
+def undo_change(api: Api, change: Change) -> bool:
+    """Whether there was anything to undo. Values that are not ours, or no longer, are left alone."""
+    return _swap(api, change, change.patch, change.undo)
 
 
 def _swap(api: Api, change: Change, expected: Mapping[str, Any], patch: Mapping[str, Any]) -> bool:

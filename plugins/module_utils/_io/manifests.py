@@ -106,6 +106,8 @@ def _bad_values(part: Any, path: str) -> Iterator[tuple[str, str]]:
                 yield from _bad_values(element, f"{path}{name}[{index}].")
         elif isinstance(value, datetime) and not value.tzinfo:
             yield f"{path}{name}", "needs a time zone, as in 2030-01-31T12:00:00Z"
+        elif type(value) is int and abs(value) >= 2**62:
+            yield f"{path}{name}", "Invalid value: out of range"
         elif name in _QUANTITY_MAPS:
             for resource, quantity in value.items():
                 try:

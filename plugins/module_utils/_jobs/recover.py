@@ -92,6 +92,8 @@ def recover(
     after = watch.latest
     outcome = f"Applied {chosen.id}. Now {after}, on {some(after.nodes)}; its spec is unchanged."
     lines = [*planned.lines, outcome, _what_it_proves(cluster, after)]
+    if after.waiting:
+        lines.append("The pods that waited were placed, but later ones wait now: run triage again.")
     return Recovery(True, findings, plan, chosen.id, before, after, lines)
 
 
@@ -121,15 +123,15 @@ def _choose(planned: Recovery, name: str | None) -> Remedy:
 
 def _undo(api: Api, made: Sequence[Change]) -> tuple[bool, str]:
     """Whether all is as it was, and that in words."""
-    failures = []
+    failures, reverted = [], False
     for change in reversed(made):
         try:
-            undo_change(api, change)
+            reverted |= undo_change(api, change)
         except HeadroomError as error:
             failures.append(f"{change.kind} {change.name} still needs the patch {change.undo}: {error}")
     if failures:
         return False, f"The change could not be undone. {' '.join(failures)}"
-    return True, "The change was undone." if made else "Nothing was changed."
+    return True, "The change was undone." if reverted else "There is no change to undo."
 
 
 class _Watch:

@@ -10,12 +10,19 @@ from .._io.api import Api
 from .._io.cfs import read_throttling
 from .._io.files import write_atomic
 from .._model.cluster import Cluster
+from .._model.errors import InputError
 from .._model.libraries import msgspec
 from .._rules.triage.screen import triage_lines
 from .._rules.triage.throttling import Throttling, nodes_to_ask
 from .._rules.triage.triage import Scope, triage
 
 FORMAT = 1
+
+
+def destination(dest: Path | None, snapshot: Path | None) -> Path | None:
+    if dest and snapshot and dest.resolve() == snapshot.resolve():
+        raise InputError(f"The findings would overwrite {snapshot}, which they are read from. Name another `dest`.")
+    return dest
 
 
 def measure_throttling(

@@ -92,12 +92,13 @@ class _Assessment(Candidate):
         by_nodes = None if schedulable is None else self.room_on_nodes()
         by_quota, charge = room_in_quota(self.cluster, self.subject, self.replaced)
         count: int | None
-        why, preempts = (None, False) if by_nodes is None else self._at_the_limit(by_nodes)
         detail: str | None
         if charge and by_quota is not None and by_quota <= (self.replicas - 1 if by_nodes is None else by_nodes):
             count, limited_by, detail = by_quota, "quota", describe_charge(charge, others=bool(self.replaced))
+            preempts = by_nodes is not None and by_nodes < self.replicas and self._at_the_limit(by_nodes)[1]
         else:
-            count, limited_by, detail = by_nodes, "cluster", why
+            count, limited_by = by_nodes, "cluster"
+            detail, preempts = (None, False) if by_nodes is None else self._at_the_limit(by_nodes)
         nearest = None if verdict.feasible else nearest_node(self.placement, pod, verdict)
         enough = None if count is None else count >= self.replicas
         return Fit(

@@ -45,7 +45,8 @@ def ordinals_with_claims(cluster: Cluster, subject: Pod | Workload, pod: Pod) ->
             names = (f"{one.name}-{subject.name}-{ordinal}" for one in templates)
             own = [name for name in names if cluster.find(PersistentVolumeClaim, name, subject.namespace)]
             volumes = (*pod.spec.volumes, *(Volume(name, ClaimSource(name)) for name in own))
-            yield msgspec.structs.replace(pod, spec=msgspec.structs.replace(pod.spec, volumes=volumes))
+            metadata = msgspec.structs.replace(pod.metadata, name=f"{subject.name}-{ordinal}")
+            yield Pod(metadata, msgspec.structs.replace(pod.spec, volumes=volumes))
 
 
 def once_provisioned(cluster: Cluster, claims: Sequence[PersistentVolumeClaim]) -> Cluster:

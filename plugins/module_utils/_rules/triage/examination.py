@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,11 +13,19 @@ from ..._model.pods import Pod
 from ..._model.text import counted
 from ..._model.workloads import CronJob, DaemonSet, Deployment, ReplicaSet, ReplicationController, Workload
 from ..admission.admit import admit
+from ..new_volumes import ordinals_with_claims
 from ..scheduling.scheduler import schedule, shape_of
 from .absences import Absence, absences, free_daemon_pods, unseen_unready
 from .causes.admission import COMPLAINT_SECONDS, OUTDATED, complaint_of, diagnose_refusal, from_complaint
 from .causes.containers import RECENT_SECONDS
-from .causes.endings import diagnose_failed, last_failed, overdue_deletion, since_last_change, unreplaced_failures
+from .causes.endings import (
+    diagnose_churn,
+    diagnose_failed,
+    last_failed,
+    overdue_deletion,
+    since_last_change,
+    unreplaced_failures,
+)
 from .causes.runtime import diagnose_placed, is_well
 from .causes.scheduling import as_known, diagnose_unplaced, nearest_cause, refusal_of
 from .custom_owners import lost_pods
@@ -24,6 +33,7 @@ from .demand import Batch, Demand, fill, size
 from .families import Family, is_live
 from .findings import Stage
 from .quota_needs import claim_charges, injected_charges, with_surplus
+from .rollouts import add_rest_of_rollout
 from .scene import Scene
 from .symptoms import STARTING, Diagnosis, Symptom
 
@@ -55,10 +65,13 @@ def examine(scene: Scene, top: Family) -> Examination:
     for absence in absences(scene, top):
         _examine_absence(scene, absence, found)
     found.symptoms += list(lost_pods(scene, top)) or unreplaced_failures(scene, top)
-    if not found.symptoms:
+    if found.symptoms and all(symptom.diagnosis is STARTING for symptom in found.symptoms):
+        if churn := diagnose_churn(scene, top):
+            found.symptoms = [msgspec.structs.replace(one, stage="runtime", diagnosis=churn) for one in found.symptoms]
+    elif not found.symptoms:
         found.symptoms += _by_status_alone(scene, top)
     if found.demand.unplaced:
-        _add_rest_of_rollout(scene, top, found.demand)
+        add_rest_of_rollout(scene, top, found.demand)
     return found
 
 
@@ -77,7 +90,8 @@ def _examine_pods(scene: Scene, pods: Sequence[Pod], found: Examination) -> None
         if index < MOST_SHAPES or refusal not in by_refusal:
             by_refusal[refusal] = diagnose_unplaced(scene, pod)
         found.add("scheduling", by_refusal[refusal], pod, len(alike), [one.name for one in alike])
-        refused = by_refusal[refusal].cause not in ("unknown", STARTING.cause)
+        # A volume's fault may be one that the filters do not see, and then no change to the nodes would mend it.
+        refused = by_refusal[refusal].cause not in ("unknown", "volume", STARTING.cause)
         found.demand.unplaced.append(Batch(as_known(scene, pod), len(alike), refused=refused))
 
 
@@ -116,7 +130,11 @@ def _batches(scene: Scene, absence: Absence, pod: Pod) -> list[Batch]:
         return [
             Batch(one, 1) for one in free_daemon_pods(scene, absence.family, pod)[: min(absence.count, MOST_SHAPES)]
         ]
-    return [Batch(pod, absence.count)]
+    made = {one.name for one in absence.family.live_pods}
+    tied = (one for one in ordinals_with_claims(scene.cluster, absence.workload, pod) if one.name not in made)
+    batches = [Batch(one, 1) for one in itertools.islice(tied, min(absence.count, MOST_SHAPES))]
+    rest = absence.count - len(batches)
+    return [*batches, Batch(pod, rest)] if rest else batches
 
 
 def _waits_for_deletion(scene: Scene, absence: Absence) -> Diagnosis | None:
@@ -205,22 +223,3 @@ def _stalled_rollout(scene: Scene, family: Family, deployment: Deployment) -> It
 
 def _latest_trouble(workload: Workload) -> str:
     return next((one.message for one in workload.status.conditions if one.status == "False" and one.message), "")
-
-
-def _add_rest_of_rollout(scene: Scene, top: Family, demand: Demand) -> None:
-    """Once the waiting pods run, the rollout goes on to replace the old ones."""
-    deployment = top.workload
-    sets = [(child, child.workload) for child in top.children if child.workload and child.workload.wanted]
-    if not isinstance(deployment, Deployment) or deployment.spec.paused or len(sets) < 2:
-        return
-    revision = deployment.metadata.annotations.revision
-    newest = next((child for child, one in sets if revision and one.metadata.annotations.revision == revision), None)
-    if newest is None or newest.workload is None:
-        return
-    old = [pod for child, _ in sets if child is not newest for pod in child.live_pods if pod.spec.node_name]
-    count = min(len(old), deployment.wanted - newest.wanted)
-    admission = admit(scene.cluster, newest.workload.new_pod())
-    if count > 0 and admission.cause in (None, "quota_exceeded"):
-        rest = Batch(admission.pod, count, tuple(sorted(old, key=lambda pod: pod.name)[:count]))
-        demand.unplaced.append(rest)
-        demand.uncreated.append(rest)

@@ -12,6 +12,7 @@ from ..._model.resources import Resources, add_to
 from ..._model.storage import PersistentVolumeClaim
 from ..admission.admit import Admission
 from ..admission.quota import Charge, charges_of, object_charge
+from ..new_volumes import ordinal_claims
 from .absences import Absence
 from .scene import Scene
 
@@ -50,7 +51,7 @@ def claim_charges(scene: Scene, absence: Absence) -> tuple[Charge, ...]:
     ordinals = range(spec.ordinals.start, spec.ordinals.start + min(spec.replicas, len(existing) + absence.count))
     missing = [name for ordinal in ordinals if (name := f"{workload.name}-{ordinal}") not in existing]
     charge: Resources = {}
-    for template in spec.volume_claim_templates:
+    for template in ordinal_claims(cluster, workload):
         unmade = sum(not cluster.find(PersistentVolumeClaim, f"{template.name}-{pod}", namespace) for pod in missing)
         add_to(charge, object_charge(template), unmade)
     return charges_of(cluster, quotas, charge)

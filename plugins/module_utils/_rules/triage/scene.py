@@ -19,6 +19,7 @@ from ..capacity.promises import namespace_promises
 from ..ownership import is_being_removed, node_autoscalers, node_manager
 from ..scheduling.state import Placement
 from .pools import Pools
+from .relabelling import Relabelling
 
 
 class Scene:
@@ -54,6 +55,10 @@ class Scene:
     @cached_property
     def pools(self) -> Pools:
         return Pools(self.cluster, self.placement)
+
+    @cached_property
+    def relabelling(self) -> Relabelling:
+        return Relabelling(self.cluster)
 
     @cached_property
     def autoscalers(self) -> frozenset[str]:

@@ -86,6 +86,8 @@ def in_scope(cluster: Cluster, scope: Scope) -> list[Family]:
         known = [one.name for one in cluster.all(Namespace) if scope.namespace in (None, one.name)]
         if scope.namespace and not known and not cluster.hides(Namespace, scope.namespace):
             raise InputError(f"There is no namespace {scope.namespace}.")
+        if scope.namespace and not known and not gap:
+            raise InputError(f"Nothing runs in a namespace {scope.namespace}, and whether it exists could not be read.")
         tenants = sorted(set(map(cluster.tenant_of_namespace, known)))
         if scope.tenant and scope.tenant not in tenants:
             raise InputError(f"Nothing belongs to tenant {scope.tenant}. Tenants: {some(tenants, 10) or 'none seen'}.")

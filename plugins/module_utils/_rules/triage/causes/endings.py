@@ -12,10 +12,11 @@ from ...._model.workloads import CronJob, Job
 from ..families import Family
 from ..scene import Scene
 from ..symptoms import Diagnosis, Symptom
-from .containers import failing_container
+from .containers import RECENT_SECONDS, failing_container
 
 NEWS_SECONDS = 3600  # for how long a failure that nothing retries counts as an incident
 OVERDUE_SECONDS = 60
+CHURNED_PODS = 3
 
 
 def diagnose_failed(scene: Scene, pod: Pod) -> Diagnosis:
@@ -32,6 +33,19 @@ def diagnose_failed(scene: Scene, pod: Pod) -> Diagnosis:
     if container and (not reason or container.cause == "oom_killed"):
         return container
     return Diagnosis("unknown", f"The pod failed on {node}" + (f" ({reason})." if reason else "."), message)
+
+
+def diagnose_churn(scene: Scene, top: Family) -> Diagnosis | None:
+    """Where pods fail soon and are replaced again and again, the newest always seems to be starting."""
+    staying = (pod for pod in top.pods if pod.spec.restart_policy in ("", "Always") and pod.status.phase == "Failed")
+    brief = [pod for pod in staying if scene.age(pod.metadata.creation_timestamp) < RECENT_SECONDS]
+    last = last_failed(scene, brief)
+    # Those of one generation may have failed together, once.
+    if last is None or len(brief) < max(CHURNED_PODS, top.wanted + 1):
+        return None
+    diagnosis = diagnose_failed(scene, last)
+    detail = f"{counted(len(brief), 'pod')} were made and failed in the last 10 minutes. {diagnosis.detail}"
+    return Diagnosis(diagnosis.cause, detail, diagnosis.message, diagnosis.owner_changes)
 
 
 def last_failed(scene: Scene, pods: Iterable[Pod]) -> Pod | None:

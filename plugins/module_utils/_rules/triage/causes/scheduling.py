@@ -13,6 +13,7 @@ from ..nodes import ABOUT_OTHER_PODS, eligible_nodes, ignoring_cordons
 from ..scene import Scene
 from ..symptoms import STARTING, Diagnosis
 from . import constraints
+from .provisioning import diagnose_provisioning
 from .room import diagnose_room
 from .selector import diagnose_selector
 
@@ -57,6 +58,8 @@ def diagnose_unplaced(scene: Scene, pod: Pod) -> Diagnosis:
     refusal, age = refusal_of(pod), scene.age(pod.metadata.creation_timestamp)
     if pod.status.nominated_node_name and age < PREEMPTION_SECONDS:
         return STARTING
+    if provisioning := diagnose_provisioning(scene, pod):
+        return provisioning
     modelled = _by_model(scene, as_known(scene, pod), refusal)
     diagnosis = modelled or _by_words(scene, pod, refusal)
     if diagnosis is None:

@@ -49,14 +49,17 @@ def _models(scene: Scene, pod: Pod) -> list[Model]:
         by_domain = pool.examples(index, keys) | by_domain
     wanted = wanted_labels(choices[0])
     states = sorted(by_domain.values(), key=lambda state: state.node.name)[:MOST_MODELS]
-    return [_model(state, pod, wanted, keys, bool(own)) for state in states]
+    return [_model(scene, state, pod, wanted, keys, bool(own)) for state in states]
 
 
-def _model(state: NodeState, pod: Pod, wanted: dict[str, str], keys: Sequence[str], eligible: bool) -> Model:
+def _model(
+    scene: Scene, state: NodeState, pod: Pod, wanted: dict[str, str], keys: Sequence[str], eligible: bool
+) -> Model:
     daemons = tuple(one for one in state.pods if one.controller and one.controller.kind in ("DaemonSet", "Node"))
+    labels = state.node.labels if eligible else state.node.labels | wanted
+    daemons += tuple(scene.relabelling.arrivals(state.node, labels))
     allocatable = dict(state.allocatable)
     raise_to(allocatable, total(map(footprint, (pod, *daemons))))
-    labels = state.node.labels if eligible else state.node.labels | wanted
     status = NodeStatus(allocatable={name: format_quantity(name, milli) for name, milli in allocatable.items()})
     node = Node(Metadata(labels=labels), status=status)
     matter = {key: labels[key] for key in (*wanted, *keys) if key in labels}

@@ -24,9 +24,15 @@ from .steps import Step, change, open_fewest, roomiest_first
 
 def label_nodes(scene: Scene, batches: Sequence[Batch]) -> Step | None:
     doubts = list(_typo_cautions(scene, batches[0].pod))
-    opened, left = open_fewest(scene.placement, batches, functools.partial(_offers, scene))
+    opened, left = open_fewest(scene, batches, functools.partial(_offers, scene))
     if not opened:
         return None
+    drawn = {
+        f"{pod.namespace}/{pod.name}" for old, new in opened for pod in scene.relabelling.arrivals(old, new.labels)
+    }
+    doubts += [
+        f"The label also draws the DaemonSet {name}; these pods may take its room first." for name in sorted(drawn)
+    ]
     labels = sorted({f"{key}={value}" for pair in opened for key, value in _added(*pair).items()})
     return Step(
         "label_nodes",
@@ -68,6 +74,11 @@ def _offers(scene: Scene, pod: Pod) -> dict[str, Callable[[Node], Node]]:
     if not changes:
         return {}
     usable = schedule(placement, ignoring_labels(pod), ["topology_spread"], changes.keys()).feasible
+    if scene.relabelling.may_displace:
+        nodes = (placement.nodes[name].node for name in usable)
+        usable = frozenset(
+            one.name for one in nodes if not scene.relabelling.displaces(one, changes[one.name](one).labels)
+        )
     return {name: changes[name] for name in roomiest_first(placement, pod, usable)}
 
 

@@ -17,6 +17,7 @@ from ...scheduling.state import Placement, footprint
 from ..demand import Batch, fill, size, still_of_use
 from ..findings import Change, NewNodes, QuotaIncrease
 from ..nodes import topology_keys
+from ..scene import Scene
 
 MOST_MISSES = 20
 CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
@@ -58,14 +59,14 @@ def roomiest_first(placement: Placement, pod: Pod, names: Iterable[str]) -> list
 
 
 def open_fewest(
-    placement: Placement, batches: Sequence[Batch], offers: Callable[[Pod], Mapping[str, Callable[[Node], Node]]]
+    scene: Scene, batches: Sequence[Batch], offers: Callable[[Pod], Mapping[str, Callable[[Node], Node]]]
 ) -> tuple[list[tuple[Node, Node]], list[Batch]]:
     """Change nodes one at a time, keeping each change that places a pod. Gives (before, after) pairs and the rest.
 
     `offers` names the nodes that may be changed for a pod, best first, each with its change.
     """
     opened: list[tuple[Node, Node]] = []
-    left = list(batches)
+    placement, left = scene.placement, list(batches)
     for pod in [batch.pod for batch in batches]:
         if not any(batch.pod is pod for batch in left):
             continue
@@ -79,6 +80,7 @@ def open_fewest(
                 break
             after = untried[before.name](before)
             placement.put_node(after)
+            daemons = [placement.place(one, after.name) for one in scene.relabelling.arrivals(before, after.labels)]
             among.add(after.name)
             rest = fill(placement, left, among)
             if size(rest) < size(left):
@@ -86,6 +88,8 @@ def open_fewest(
                 del untried[before.name]
                 left, fruitless = rest, set()
             else:
+                for daemon in daemons:
+                    placement.remove(daemon)
                 placement.put_node(before)
                 fruitless.add(_domain(before, keys))
         if any(batch.pod is pod for batch in left) and not opened:

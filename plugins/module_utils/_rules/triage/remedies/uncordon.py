@@ -24,7 +24,7 @@ def uncordon(scene: Scene, batches: Sequence[Batch]) -> Step | None:
         usable = schedule(placement, ignoring_cordons(pod), ["topology_spread"], ours).feasible if ours else ()
         return dict.fromkeys(roomiest_first(placement, pod, usable), _uncordoned)
 
-    opened, left = open_fewest(placement, batches, offers)
+    opened, left = open_fewest(scene, batches, offers)
     if not opened:
         return None
     patch, undo = {"spec": {"unschedulable": None}}, {"spec": {"unschedulable": True}}

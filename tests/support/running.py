@@ -11,6 +11,7 @@ from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ansible.module_utils.common.warnings import _global_warnings
 from ansible.module_utils.testing import patch_module_args
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -61,6 +62,7 @@ def run_module(name, args, *, check_mode=False, diff=False):
     module = importlib.import_module(f"ansible_collections.headroom.k8s.plugins.modules.{name}")
     internal = {"_ansible_check_mode": check_mode, "_ansible_diff": diff, "_ansible_module_name": name}
     arguments = json.loads(json.dumps({**args, **internal}, default=str))
+    _global_warnings.clear()  # or those of an earlier run would be in this result
     with patch_module_args(arguments), redirect_stdout(io.StringIO()) as output, suppress(SystemExit):
         module.main()
     return json.loads(output.getvalue())

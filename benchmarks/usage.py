@@ -92,8 +92,8 @@ def from_prometheus(containers: int) -> list[object]:
         folder = Path(scratch)
         load_history(folder, series(range(containers)))
         with serve_history(folder) as url:
-            mine = timed(rightsize(folder, containers, prometheus_url=url, start=START, end=END), runs=1)
-            peers = [timed([sys.executable, "-c", ONE_BY_ONE, url, containers, END, n], runs=1) for n in (1, 4)]
+            mine = timed(rightsize(folder, containers, prometheus_url=url, start=START, end=END))
+            peers = [timed([sys.executable, "-c", ONE_BY_ONE, url, containers, END, n]) for n in (1, 4)]
         return [f"{containers:,}", mine, *(f"{one.seconds:.1f} s ({one.seconds / mine.seconds:.1f}x)" for one in peers)]
 
 

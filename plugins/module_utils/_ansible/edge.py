@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ DISTRIBUTIONS = {"rattler": "py-rattler", "yaml": "PyYAML"}
 
 def finish(module: AnsibleModule, job: Callable[[], Any]) -> None:
     """Exit with what `job` returns: a dict or a Record, which may hold Records, paths and Decimals."""
+    gc.set_threshold(100_000)  # the model is large and has no cycles, so frequent collections only cost time
     try:
         plain(None)  # a missing msgspec must be reported before anything changes
         result = plain(job())

@@ -20,6 +20,7 @@ Manifest = dict[str, Any]
 PAGE_SIZE = 1000
 LIST_RESTARTS = 2
 
+APPLY_PATCH = "application/apply-patch+yaml"
 MERGE_PATCH = "application/merge-patch+json"
 _CONTINUE = re.compile(rb'"continue":\s*"([^"]+)"')
 
@@ -95,7 +96,7 @@ class Api(Transport):
     def apply(self, manifest: Mapping[str, Any], *, manager: str = MANAGER, dry_run: bool = False) -> Manifest:
         """Server-side apply. It takes over the fields that the manifest names."""
         query = {**_write_options(dry_run), "fieldManager": manager, "force": "true"}
-        headers = {"Content-Type": "application/apply-patch+yaml"}
+        headers = {"Content-Type": APPLY_PATCH}
         return dict(self.call("PATCH", manifest_path(manifest), manifest, query=query, headers=headers).json())
 
     def patch(self, path: str, patch: Any, *, content_type: str = MERGE_PATCH, dry_run: bool = False) -> Manifest:

@@ -8,12 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 from .._model.cluster import Gap
 from .._model.libraries import Record
+from .._model.meta import POD_SECURITY_LABEL
 from .._rules.tenancy.plan import Change
 from .api import MERGE_PATCH, Api, api_path
 from .tenancy import WORKERS
 
 KIND = "PodSecurity"
-_LABELS = ("pod-security.kubernetes.io/enforce", "pod-security.kubernetes.io/enforce-version")
+_LABELS = (POD_SECURITY_LABEL, f"{POD_SECURITY_LABEL}-version")
 _WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
 _VIOLATION = re.compile(r"([a-z0-9.-]+)(?: \(and ([0-9]+) other pods?\))?: (.+)")
 _UNFINISHED = ("new PodSecurity enforce level only checked", "failed to list pods")

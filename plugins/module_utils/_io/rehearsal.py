@@ -9,7 +9,7 @@ from .._model.redaction import without_private_values
 from .._model.workloads import Job, Workload
 from .._rules.admission.refusal import Refusal
 from .._rules.admission.valid_definition import in_template, template_of
-from .api import Api, Manifest, manifest_path, path_of
+from .api import APPLY_PATCH, Api, Manifest, manifest_path, path_of
 from .definitions import Definition
 from .dry_run import interpret
 from .template_pods import pod_from_template
@@ -45,7 +45,7 @@ def _submit_workload(api: Api, workload: Workload, manifest: Manifest) -> Rehear
             interpret(api.request("POST", manifest_path(manifest, collection=True), manifest, query=_QUERY))
         )
     if type(workload) is Job:  # the server has added its selector and labels, and they must stay
-        headers = {"Content-Type": "application/apply-patch+yaml"}
+        headers = {"Content-Type": APPLY_PATCH}
         return Rehearsal(
             interpret(api.request("PATCH", path, manifest, query=_QUERY | {"force": "true"}, headers=headers))
         )

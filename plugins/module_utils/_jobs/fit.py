@@ -11,12 +11,12 @@ from .._io.manifests import ManifestError, to_model
 from .._io.rehearsal import Rehearsal, rehearse
 from .._model.cluster import Cluster
 from .._model.libraries import msgspec
-from .._model.meta import Namespace
+from .._model.meta import POD_SECURITY_LABEL, Namespace
 from .._model.pods import Pod
 from .._model.resources import describe_amount
 from .._model.text import counted, printable
 from .._model.workloads import Workload
-from .._rules.admission.pod_security import ENFORCE_LABEL, check_pod_security
+from .._rules.admission.pod_security import check_pod_security
 from .._rules.admission.refusal import Refusal, invalid
 from .._rules.admission.valid_definition import definition_problems, dropped_fields, template_of
 from .._rules.companions import new_claims, with_companions
@@ -54,7 +54,7 @@ def _fit(definition: Definition, read: Callable[[str], Cluster], api: Api | None
         return refused(fit, tried.answer)
     namespace = cluster.find(Namespace, subject.namespace)
     if namespace and (tried.answer is None or definition.brings(Namespace.kind, namespace.name)):
-        level = namespace.labels.get(ENFORCE_LABEL, "privileged")
+        level = namespace.labels.get(POD_SECURITY_LABEL, "privileged")
         if refusal := check_pod_security(level, template_of(subject, manifest)):
             return refused(fit, refusal)
     return fit

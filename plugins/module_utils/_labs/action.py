@@ -11,7 +11,8 @@ from .._io.transport import ApiError, Response
 from .._io.waiting import DeadlineError, wait_for
 from .._model.errors import HeadroomError
 from .._model.meta import MANAGER
-from .checks import dig, meaning
+from .._model.nested import dig
+from .checks import meaning
 from .comparing import first_difference
 from .folder import FORMAT, action_file, now
 from .lab import Seen, Step

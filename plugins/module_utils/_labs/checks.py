@@ -89,16 +89,6 @@ def explain(checks: Iterable[Check]) -> list[str]:
     ]
 
 
-def dig(value: Any, *path: str | int) -> Any:
-    """The value at a path in a person's document, or None where the document has another shape."""
-    for key in path:
-        if isinstance(key, int):
-            value = value[key] if isinstance(value, list) and key < len(value) else None
-        else:
-            value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def milli(value: Any) -> int | None:
     """None for what is not a quantity."""
     if isinstance(value, bool) or not isinstance(value, str | int | float):

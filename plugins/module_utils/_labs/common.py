@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from .._io.api import Manifest
+from .._model.nested import dig
 from .action import Action, exceeds_quota
-from .checks import Check, dig, equal, expect, meaning, same_amounts
+from .checks import Check, equal, expect, meaning, same_amounts
 from .lab import Checks, Seen
 from .objects import Ref, resources_of
 from .view import View, is_rbac_refusal

@@ -8,8 +8,9 @@ from typing import Any
 from .._io.api import Manifest
 from .._model.defaults import rule_with_defaults
 from .._model.libraries import msgspec
+from .._model.nested import dig
 from .._model.policies import LimitRule
-from .checks import Check, dig, expect, meaning, shown
+from .checks import Check, expect, meaning, shown
 from .objects import Ref, scrubbed
 
 # The server adds nothing to these, so an extra entry is a difference too.

@@ -12,7 +12,8 @@ from typing import Any
 from .._io.files import MIB, decode_text, read_bytes, write_atomic
 from .._model.errors import InputError
 from .._model.libraries import Record, msgspec
-from .checks import dig, unmet
+from .._model.nested import dig
+from .checks import unmet
 from .lab import Seen
 from .objects import DEFAULT_IMAGE, scrubbed
 from .typed import parse_any, parse_json, render

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from .._io.api import Manifest, manifest_path
+from .._model.meta import POD_SECURITY_LABEL
+from .._model.nested import dig
 from .._model.redaction import redacted
-from .checks import dig
 
 DEFAULT_IMAGE = (
     "docker.io/library/busybox:1.36.1@sha256:73aaf090f3d85aa34ee199857f03fa3a95c8ede2ffd4cc2cdb5b94e566b11662"
 )
 PINNED = r"[^@\s]+@sha256:[0-9a-f]{64}"
-RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
+RESTRICTED = {POD_SECURITY_LABEL: "restricted"}
 IDLE = ("sleep", "2147483647")
 
 

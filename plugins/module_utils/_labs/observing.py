@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from .._model.nested import dig
 from .._model.quantity import format_quantity
 from .._model.text import table
-from .checks import dig, shown
+from .checks import shown
 from .objects import Ref, pod_summary, quota_summary
 from .view import View
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from .._io.api import Api
 from .._io.locations import locked
 from .._model.errors import HeadroomError, InputError
-from .checks import dig
+from .._model.nested import dig
 from .folder import LOCK, Folder, Memory, recall
 from .lab import Lab
 from .objects import PINNED, Ref

@@ -9,8 +9,8 @@ from .._io.api import Api, Manifest, api_path
 from .._io.transport import ApiError
 from .._io.waiting import wait_for
 from .._model.errors import InputError
+from .._model.nested import dig
 from .._model.text import counted, some
-from .checks import dig
 from .folder import Made, Memory
 from .lab import Lab
 from .stepping import present

@@ -9,8 +9,9 @@ from typing import Any
 
 from .._io.waiting import DeadlineError, wait_for
 from .._model.errors import HeadroomError, InputError
+from .._model.nested import dig
 from .action import Action, remove, resumable
-from .checks import Check, Unmet, dig, explain, gather, status_of, worth_waiting
+from .checks import Check, Unmet, explain, gather, status_of, worth_waiting
 from .folder import Made, action_file, origin_of
 from .judging import input_checks, is_recorded, lack_of, recorded_checks, step_checks
 from .lab import Lab, Observation, Seen, Step

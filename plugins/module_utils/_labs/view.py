@@ -9,8 +9,9 @@ from .._io.api import Api, Manifest, api_path, manifest_path
 from .._io.documents import parse_documents
 from .._io.transport import ApiError, Response
 from .._model.errors import InputError
+from .._model.nested import dig
 from .._model.nodes import Node
-from .checks import dig, unmet
+from .checks import unmet
 from .folder import Folder, action_file
 from .lab import Lab, Seen
 from .objects import Image, Ref, pod_spec, pod_summary

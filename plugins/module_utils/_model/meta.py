@@ -11,6 +11,7 @@ from typing import ClassVar
 
 from .libraries import Struct, field
 
+POD_SECURITY_LABEL = "pod-security.kubernetes.io/enforce"
 TENANT_LABEL = "platform.labhub.io/tenant"
 OWNER_ANNOTATION = "platform.labhub.io/owner"
 MANAGED_BY_LABEL = "app.kubernetes.io/managed-by"

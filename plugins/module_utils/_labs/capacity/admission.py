@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._io.api import Manifest, manifest_path
+from ..._model.nested import dig
 from ..action import Action, answer_of, await_admission, exceeds_quota, remove
-from ..checks import Check, Fault, Unmet, dig, equal, expect, meaning, same_amounts, status_of
+from ..checks import Check, Fault, Unmet, equal, expect, meaning, same_amounts, status_of
 from ..common import fills_in, is_ready, refused_for_cpu, uses_cpu
 from ..lab import Seen
 from ..objects import Ref, pod_spec, pod_summary, quota_summary, resources_of, security_of, sized

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._io.api import Manifest
+from ..._model.nested import dig
 from ..action import Action, await_admission
-from ..checks import Check, dig, expect, same_amounts, status_of
+from ..checks import Check, expect, same_amounts, status_of
 from ..common import is_ready, lacks_cpu, uses_cpu
 from ..judging import recorded_checks
 from ..lab import Observation, Seen

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..._model.nested import dig
 from ..._model.quantity import to_milli
-from ..checks import Check, dig
+from ..checks import Check
 from ..lab import Seen
 from ..view import View
 from .admission import qos_class

@@ -7,8 +7,9 @@ from typing import Any
 
 from ..._io.api import MERGE_PATCH, Manifest
 from ..._io.transport import ApiError
+from ..._model.nested import dig
 from ..action import Action, answer_of
-from ..checks import Check, Fault, dig, equal, expect
+from ..checks import Check, Fault, equal, expect
 from ..common import describe_answer
 from ..lab import Seen
 from ..objects import Ref

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._io.api import Manifest
+from ..._model.nested import dig
 from ..._model.quantity import ceil_div
 from ..action import Action
-from ..checks import Check, dig, equal, same_amounts
+from ..checks import Check, equal, same_amounts
 from ..common import fills_in, is_ready
 from ..lab import Observation, Seen, Step
 from ..objects import Ref, pod_summary, quota_summary, sized

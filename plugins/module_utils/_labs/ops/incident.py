@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from ..._io.api import Manifest
 from ..._model.defaults import with_defaults
 from ..._model.libraries import msgspec
+from ..._model.nested import dig
 from ..._model.resources import describe, parse_resources, pod_requests
 from ..._model.workloads import Deployment
-from ..checks import Check, dig, equal, expect, milli, unmet
+from ..checks import Check, equal, expect, milli, unmet
 from ..lab import Seen
 from ..objects import PINNED, Ref, pod_summary, scrubbed
 from ..view import View

@@ -9,8 +9,9 @@ from ..._io.api import Manifest
 from ..._io.documents import parse_documents
 from ..._io.prometheus_rules import API_VERSION, CRD_NAME, ensure_crd, first_difference, rule_manifest
 from ..._model.errors import InputError
+from ..._model.nested import dig
 from ..action import Action
-from ..checks import Check, Fault, dig, equal, expect
+from ..checks import Check, Fault, equal, expect
 from ..lab import Seen
 from ..objects import Ref
 from ..view import View

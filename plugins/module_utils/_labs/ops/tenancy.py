@@ -9,8 +9,9 @@ from fractions import Fraction
 
 from ..._io.api import Manifest
 from ..._model.meta import TENANT_LABEL
+from ..._model.nested import dig
 from ..._model.quantity import ceil_div, format_quantity
-from ..checks import Check, Fault, dig, equal, expect, milli, unmet
+from ..checks import Check, Fault, equal, expect, milli, unmet
 from ..comparing import matches_file
 from ..lab import Seen
 from ..objects import Ref

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from ..._model.nested import dig
 from ..action import Action
-from ..checks import dig, milli, shown
+from ..checks import milli, shown
 from ..common import fills_in
 from ..objects import Ref, sized
 from ..view import View

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..._model.nested import dig
 from ..action import Action
-from ..checks import Check, dig, equal, expect
+from ..checks import Check, equal, expect
 from ..common import is_ready
 from ..lab import Observation, Seen, Step
 from ..objects import Ref, pod_summary, sized

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from ..checks import Check, dig, equal, expect, same_amounts, unmet
+from ..._model.nested import dig
+from ..checks import Check, equal, expect, same_amounts, unmet
 from ..common import describe_answer, is_ready, lacks_cpu, refused_for_cpu, uses_cpu
 from ..folder import action_file
 from ..lab import Checks, Observation, Seen

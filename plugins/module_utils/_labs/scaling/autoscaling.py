@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..._model.nested import dig
 from ..action import Action
-from ..checks import Check, dig, equal, same_amounts
+from ..checks import Check, equal, same_amounts
 from ..lab import Observation, Seen
 from ..objects import Ref, pod_spec, sized
 from ..view import View

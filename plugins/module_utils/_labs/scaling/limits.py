@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ..._model.nested import dig
 from ..action import Action
-from ..checks import Check, dig, equal, expect, same_amounts
+from ..checks import Check, equal, expect, same_amounts
 from ..common import is_ready
 from ..lab import Checks, Observation, Seen
 from ..objects import Ref, pod_spec, pod_summary, sized

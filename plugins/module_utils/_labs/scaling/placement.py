@@ -10,10 +10,11 @@ from ..._io.policies import parse_policy
 from ..._model.errors import HeadroomError
 from ..._model.labels import LabelSelector, Requirement
 from ..._model.libraries import msgspec
+from ..._model.nested import dig
 from ..._model.nodes import HOSTNAME_LABEL
 from ..._rules.rebalancing.policy import Namespaces, Step, UtilizationArguments
 from ..action import Action
-from ..checks import Check, Unmet, dig, equal, expect
+from ..checks import Check, Unmet, equal, expect
 from ..lab import Checks, Observation, Seen
 from ..objects import Ref, pod_spec, sized
 from ..view import View

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..._io.api import Manifest
+from ..._model.nested import dig
 from ..._model.nodes import HOSTNAME_LABEL, Node
 from ..._model.pods import Pod
 from ..._model.resources import pod_requests
 from ..action import Action
-from ..checks import Check, dig, equal, unmet
+from ..checks import Check, equal, unmet
 from ..lab import Observation, Seen, Step
 from ..objects import Ref, pod_summary
 from ..view import View

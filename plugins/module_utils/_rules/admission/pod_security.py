@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ..._model.nested import dig
 from .refusal import Refusal
 
-ENFORCE_LABEL = "pod-security.kubernetes.io/enforce"
 _CAPABILITIES = (
     *("AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE"),
     *("SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT"),
@@ -103,9 +103,7 @@ def _restricted(spec: Part, containers: list[Part]) -> Iterator[str]:
 
 
 def _at(part: Any, path: str) -> Any:
-    for key in path.split("."):
-        part = part.get(key) if isinstance(part, Mapping) else None
-    return part
+    return dig(part, *path.split("."))
 
 
 def _list(part: Any, path: str) -> list[Any]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..._model.meta import MANAGER
+from ..._model.nested import dig
 from ..._model.quantity import format_quantity, to_milli
 from .objects import Manifest
 
@@ -28,9 +29,9 @@ _WHOLE = (
 
 def fields_of(manifest: Manifest) -> Fields:
     """The fields that we could declare, spelled so that equal values compare equal."""
-    fields: Fields = {path: value for path in _WHOLE if (value := _dig(manifest, path))}
+    fields: Fields = {path: value for path in _WHOLE if (value := dig(manifest, *path))}
     for path in _MAPS:
-        values = _dig(manifest, path) or {}
+        values = dig(manifest, *path) or {}
         fields |= {(*path, key): value for key, value in (_canonical(values) if "hard" in path else values).items()}
     if rules := fields.get(("spec", "limits")):
         fields["spec", "limits"] = [
@@ -73,12 +74,5 @@ def _ours_alone(stored: Manifest, path: Path) -> bool:
 def _owners(stored: Manifest, path: Path) -> Iterator[tuple[str, str]]:
     marked = ("fieldsV1", *(f"f:{key}" for key in path))
     for entry in stored["metadata"].get("managedFields") or ():
-        if _dig(entry, marked) is not None:
+        if dig(entry, *marked) is not None:
             yield entry.get("manager"), entry.get("operation")
-
-
-def _dig(value: Any, path: Path) -> Any:
-    for key in path:
-        if (value := value.get(key)) is None:
-            break
-    return value

@@ -23,8 +23,9 @@ def add_rest_of_rollout(scene: Scene, top: Family, demand: Demand) -> None:
         workload = family.workload
         if workload is None or workload.spec.paused or not isinstance(workload, Deployment | StatefulSet | DaemonSet):
             continue
-        admission = admit(scene.cluster, _maker(family, workload).new_pod())
-        old = sorted(_outdated(family, workload, admission.pod), key=lambda pod: pod.name)
+        maker = _maker(family, workload)
+        admission = admit(scene.cluster, maker.new_pod())
+        old = _outdated(family, workload, maker, admission.pod)
         if old and admission.cause in (None, "quota_exceeded"):
             demand.uncreated.append(Batch(admission.pod, len(old), tuple(old)))
             demand.unplaced += _successors(scene, workload, admission.pod, old)
@@ -37,10 +38,10 @@ def _maker(family: Family, workload: Workload) -> Workload:
     return next((one for one in sets if revision and one.metadata.annotations.revision == revision), workload)
 
 
-def _outdated(family: Family, workload: Workload, new: Pod) -> list[Pod]:
+def _outdated(family: Family, workload: Workload, newest: Workload, new: Pod) -> list[Pod]:
+    """By name."""
     placed = sorted((pod for pod in family.live_pods if pod.spec.node_name), key=lambda pod: pod.name)
     if isinstance(workload, Deployment):
-        newest = _maker(family, workload)
         old = [pod for pod in placed if pod.controller and pod.controller.name != newest.name]
         return [] if newest is workload else old[: max(0, workload.wanted - newest.wanted)]
     if rollout_bounds(workload) is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ...._model.meta import Namespace, find_condition
+from ...._model.meta import POD_SECURITY_LABEL, Namespace, find_condition
 from ...._model.policies import LimitRange, ResourceQuota
 from ...._model.quantity import format_quantity
 from ...._model.text import counted
@@ -135,7 +135,7 @@ def _is_outdated(scene: Scene, absence: Absence, complaint: str) -> bool:
     cause, cluster = cause_in(complaint), scene.cluster
     if cause == "pod_security":
         namespace = cluster.find(Namespace, absence.workload.namespace)
-        level = namespace and namespace.labels.get("pod-security.kubernetes.io/enforce")
+        level = namespace and namespace.labels.get(POD_SECURITY_LABEL)
         return level == "privileged" or (level == "baseline" and '"restricted:' in complaint)
     kind = LimitRange if cause == "limit_range" else ResourceQuota
     gap = cluster.gap(kind)
